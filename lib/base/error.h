@@ -1,0 +1,44 @@
+/* Reporting failures to the caller. */
+#ifndef SPKV_BASE_ERROR_H
+#define SPKV_BASE_ERROR_H
+
+#include <spkv.h>
+#include <stddef.h>
+
+#ifdef __MINGW32__
+#define PRINTF_LIKE(text, first) __attribute__((format(gnu_printf, text, first)))
+#else
+#define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
+#endif
+
+PRINTF_LIKE(3, 4)
+void spkv_error_set(spkv_error *error, spkv_status status, const char *format, ...);
+
+/* A macro, so that compilers and analysers see which status comes back. */
+#define FAIL(error, status, ...) (spkv_error_set(error, status, __VA_ARGS__), (spkv_status)(status))
+#define FAIL_MEMORY(error) FAIL(error, SPKV_ERROR_MEMORY, "out of memory")
+
+/* Checks an argument of a public call, and names it in the message. */
+#define REQUIRE(condition)                                                                         \
+    do {                                                                                           \
+        if (!(condition))                                                                          \
+            return FAIL(error, SPKV_ERROR_ARGUMENT, "%s needs: %s", __func__, #condition);         \
+    } while (0)
+
+/* For the argument through which a call returns a handle. */
+#define REQUIRE_OUTPUT(handle)                                                                     \
+    do {                                                                                           \
+        REQUIRE((handle) != NULL);                                                                 \
+        *(handle) = NULL;                                                                          \
+    } while (0)
+
+/* Every struct is at its first size. A field added later must be guarded by the caller's size. */
+#define REQUIRE_STRUCT(pointer) REQUIRE((pointer) != NULL && (pointer)->size >= sizeof *(pointer))
+
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        spkv_status try_status = (call);                                                           \
+        if (try_status != SPKV_OK) return try_status;                                              \
+    } while (0)
+
+#endif

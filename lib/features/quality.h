@@ -1,0 +1,40 @@
+/* What a recording is like, apart from whose voice it is. Decisions take account of this. */
+#ifndef SPKV_FEATURES_QUALITY_H
+#define SPKV_FEATURES_QUALITY_H
+
+#include "features/frontend.h"
+
+enum { SOUND_CELLS = 256, LEVEL_STEPS = 160 };
+
+/* The rows that a session keeps, in arrays of its own. */
+typedef struct {
+    int count;
+    float *features, *powers, *speech;
+    float (*ranges)[RANGE_COUNT];
+    uint64_t *frames; /* each row's number in the audio */
+} frame_rows;
+
+/* Starts as zeros. */
+typedef struct {
+    uint64_t speech_frames, sure_frames;
+    double speech_ranges[RANGE_COUNT];
+    uint64_t levels[LEVEL_STEPS]; /* how many frames have each power, in steps of 1 dB */
+    uint64_t sounds[SOUND_CELLS]; /* how many speech frames have each spectral shape */
+    uint64_t first_frame, last_frame;
+} quality_sums;
+
+typedef struct {
+    float seconds; /* of speech; 0 if none of it was surely a voice */
+    float snr_db;
+    float narrowband; /* the share of the speech that is */
+} speech_quality;
+
+void spkv_quality_add(quality_sums *sums, const kernel_set *kernels, const frame_rows *rows,
+                      int filters);
+speech_quality spkv_quality(const quality_sums *sums);
+
+/* How many different sounds the counts amount to: few for a pass phrase, however often it is said.
+ */
+float spkv_sound_variety(const float counts[SOUND_CELLS]);
+
+#endif

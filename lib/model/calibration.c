@@ -1,0 +1,137 @@
+#include "model/calibration.h"
+
+#include <math.h>
+#include <string.h>
+
+static const container_kind calibration_kind = {"CALB", "calibration", 1, 4 << 20};
+
+static size_t cohort_rows(const vector_table *cohort) {
+    return ROUND_UP(cohort->count, CHANNEL_STEP);
+}
+
+static void read_key(container_reader *reader, calibration_key *key) {
+    spkv_read_into(reader, &key->fingerprint, sizeof key->fingerprint);
+    key->strategy = spkv_read_text(reader, MAX_NAME);
+    key->strategy_version = spkv_read_u32(reader, 0, UINT32_MAX);
+    key->option_count = spkv_read_u32(reader, 0, MAX_OPTIONS);
+    for (uint32_t i = 0; i < key->option_count; i++) {
+        key->option_names[i] = spkv_read_text(reader, MAX_NAME);
+        spkv_read_into(reader, &key->option_values[i], sizeof(double));
+    }
+}
+
+static void read_map(container_reader *reader, score_map *map) {
+    const float *values =
+        spkv_read_floats(reader, offsetof(score_map, threshold_count) / sizeof(float));
+    if (values) memcpy(map, values, offsetof(score_map, threshold_count));
+    map->threshold_count = spkv_read_u32(reader, 2, MAX_RATE_STEPS);
+}
+
+static void read_cohort(container_reader *reader, vector_table *cohort) {
+    cohort->count = spkv_read_u32(reader, 0, MAX_COHORT);
+    cohort->dimension = (int)spkv_read_u32(reader, 0, MAX_EMBEDDING);
+    spkv_read_align(reader, ALIGNMENT);
+    cohort->packed = spkv_read(reader, cohort_rows(cohort) * cohort->dimension);
+    cohort->terms = (const row_terms *)spkv_read_floats(reader, 2 * cohort_rows(cohort));
+}
+
+spkv_status spkv_calibration_load(const void *data, uint64_t size, bool builtin,
+                                  spkv_calibration **calibration, spkv_error *error) {
+    container_reader reader;
+    TRY(spkv_read_begin(&reader, &calibration_kind, data, size, builtin, error));
+    spkv_calibration *made = spkv_alloc(1, sizeof *made);
+    if (!made) return FAIL_MEMORY(error);
+    made->builtin = builtin;
+    made->size = (size_t)size;
+    made->data = reader.data = builtin ? data : spkv_duplicate(data, made->size);
+    if (made->data) {
+        read_key(&reader, &made->key);
+        read_map(&reader, &made->map);
+        read_cohort(&reader, &made->cohort);
+    }
+    spkv_status status = made->data ? spkv_read_end(&reader, error) : FAIL_MEMORY(error);
+    if (status == SPKV_OK) *calibration = made;
+    else spkv_calibration_free(made);
+    return status;
+}
+
+spkv_status spkv_calibration_make(const calibration_key *key, const score_map *map,
+                                  const vector_table *cohort, spkv_calibration **calibration,
+                                  spkv_error *error) {
+    container_writer writer = spkv_write_begin(&calibration_kind);
+    spkv_write(&writer, &key->fingerprint, sizeof key->fingerprint);
+    spkv_write_text(&writer, key->strategy);
+    spkv_write_u32(&writer, key->strategy_version);
+    spkv_write_u32(&writer, key->option_count);
+    for (uint32_t i = 0; i < key->option_count; i++) {
+        spkv_write_text(&writer, key->option_names[i]);
+        spkv_write(&writer, &key->option_values[i], sizeof(double));
+    }
+    spkv_write(&writer, map, sizeof *map);
+    spkv_write_u32(&writer, (uint32_t)cohort->count);
+    spkv_write_u32(&writer, (uint32_t)cohort->dimension);
+    spkv_write_align(&writer, ALIGNMENT);
+    spkv_write(&writer, cohort->packed, cohort_rows(cohort) * cohort->dimension);
+    spkv_write(&writer, cohort->terms, cohort_rows(cohort) * sizeof *cohort->terms);
+    spkv_bytes *bytes;
+    TRY(spkv_write_end(&writer, &bytes, error));
+    spkv_status status = spkv_calibration_load(bytes->data, bytes->size, false, calibration, error);
+    spkv_bytes_free(bytes);
+    return status;
+}
+
+static double value_in(const calibration_key *key, const char *name, double otherwise) {
+    for (uint32_t i = 0; i < key->option_count; i++)
+        if (strcmp(key->option_names[i], name) == 0) return key->option_values[i];
+    return otherwise;
+}
+
+bool spkv_calibration_fits(const spkv_calibration *calibration, uint64_t fingerprint,
+                           const spkv_strategy *strategy, const double *options) {
+    const calibration_key *key = &calibration->key;
+    for (uint32_t i = 0; i < strategy->option_count; i++) {
+        const spkv_option_info *info = spkv_option_at(strategy->options, i);
+        if (value_in(key, info->name, info->default_value) != options[i]) return false;
+    }
+    return key->fingerprint == fingerprint && strcmp(key->strategy, strategy->name) == 0 &&
+           key->strategy_version == strategy->version;
+}
+
+bool spkv_calibration_same_key(const spkv_calibration *a, const spkv_calibration *b) {
+    for (uint32_t i = 0; i < a->key.option_count; i++) {
+        double value = a->key.option_values[i];
+        if (value_in(&b->key, a->key.option_names[i], value) != value) return false;
+    }
+    return strcmp(a->key.strategy, b->key.strategy) == 0 &&
+           a->key.strategy_version == b->key.strategy_version;
+}
+
+spkv_status spkv_calibration_from_bytes(const void *data, uint64_t size,
+                                        spkv_calibration **calibration, spkv_error *error) {
+    REQUIRE_OUTPUT(calibration);
+    REQUIRE(data != NULL);
+    return spkv_calibration_load(data, size, false, calibration, error);
+}
+
+spkv_status spkv_calibration_to_bytes(const spkv_calibration *calibration, spkv_bytes **bytes,
+                                      spkv_error *error) {
+    REQUIRE_OUTPUT(bytes);
+    REQUIRE(calibration != NULL);
+    return spkv_bytes_create(calibration->data, calibration->size, bytes, error);
+}
+
+spkv_status spkv_calibration_describe(const spkv_calibration *calibration,
+                                      spkv_calibration_info *info, spkv_error *error) {
+    REQUIRE(calibration != NULL);
+    REQUIRE_STRUCT(info);
+    *info = (spkv_calibration_info){info->size, (uint32_t)calibration->cohort.count,
+                                    calibration->key.fingerprint, calibration->key.strategy,
+                                    spkv_map_strictest_rate(&calibration->map)};
+    return SPKV_OK;
+}
+
+void spkv_calibration_free(spkv_calibration *calibration) {
+    if (!calibration || !drop_holder(&calibration->holders)) return;
+    if (!calibration->builtin) spkv_free((void *)calibration->data);
+    spkv_free(calibration);
+}

@@ -1,0 +1,217 @@
+#include "model/model.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/file.h"
+
+static const container_kind model_kind = {"MODL", "model", 1, 64 << 20};
+
+enum { IDENTITY_START = CONTAINER_HEADER + sizeof(uint64_t) };
+
+static bool all_within(const float *values, size_t count, float low, float high) {
+    for (size_t i = 0; i < count; i++)
+        if (!(values[i] >= low && values[i] <= high)) return false;
+    return true;
+}
+
+static spkv_status read_mixture(container_reader *reader, spkv_model *model, spkv_error *error) {
+    gmm shape = {.mixtures = (int)spkv_read_u32(reader, 1, MAX_MIXTURES),
+                 .dimension = model->features.dimension,
+                 .bands = model->features.bands};
+    size_t count = (size_t)shape.mixtures, values = count * shape.dimension;
+    const float *weights = spkv_read_floats(reader, count),
+                *means = spkv_read_floats(reader, values);
+    const float *variances = spkv_read_floats(reader, values);
+    if (!variances || !spkv_read_expect(reader,
+                                        all_within(weights, count, 1e-12F, 1.001F) &&
+                                            all_within(means, values, -1e4F, 1e4F) &&
+                                            all_within(variances, values, 1e-8F, 1e8F),
+                                        "a Gaussian is out of range"))
+        return SPKV_OK;
+    float *block = spkv_alloc(spkv_gmm_floats(&shape), sizeof *block);
+    if (!block) return FAIL_MEMORY(error);
+    model->mixture = spkv_gmm_place(&shape, block);
+    memcpy(model->mixture.weights, weights, sizeof *block * count);
+    memcpy(model->mixture.means, means, sizeof *block * values);
+    memcpy(model->mixture.variances, variances, sizeof *block * values);
+    spkv_gmm_pack(&model->mixture);
+    model->info.mixtures = (uint32_t)count;
+    return SPKV_OK;
+}
+
+static void read_impostors(container_reader *reader, int dimension, impostor_set *impostors) {
+    impostors->count = (int)spkv_read_u32(reader, 2, MAX_IMPOSTORS);
+    impostors->rows = (int)spkv_read_u32(reader, 1, MAX_IMPOSTOR_ROWS);
+    impostors->scales = spkv_read_floats(reader, dimension);
+    impostors->features =
+        spkv_read(reader, (uint64_t)impostors->count * impostors->rows * dimension);
+}
+
+static spkv_status read_identity(container_reader *reader, spkv_model *model, spkv_error *error) {
+    feature_settings *features = &model->features;
+    model->info.strategy = spkv_read_text(reader, MAX_NAME);
+    uint32_t revision = spkv_read_u32(reader, 1, UINT32_MAX);
+    if (revision > FRONTEND_REVISION)
+        return FAIL(error, SPKV_ERROR_NEWER_FORMAT,
+                    "the model needs front end %" PRIu32 ", and this release has up to %d",
+                    revision, FRONTEND_REVISION);
+    spkv_read_into(reader, features->values, sizeof features->values);
+    bool valid = spkv_features_check(features, NULL) == SPKV_OK;
+    if (!spkv_read_expect(reader, valid, "its feature settings are out of range")) return SPKV_OK;
+    model->info.dimension = (uint32_t)features->dimension;
+    model->info.filters = (uint32_t)features->filters;
+    model->info.bands = (uint32_t)features->bands;
+    model->kind = spkv_read_u32(reader, MODEL_MIXTURE, MODEL_NETWORK);
+    if (model->kind == MODEL_NETWORK) spkv_network_read(reader, features->filters, &model->net);
+    else TRY(read_mixture(reader, model, error));
+    if (model->kind == MODEL_CODEBOOK)
+        read_impostors(reader, features->dimension, &model->impostors);
+    return SPKV_OK;
+}
+
+static spkv_status read_fields(container_reader *reader, spkv_model *model, spkv_error *error) {
+    model->info.size = sizeof model->info;
+    spkv_read_into(reader, &model->info.fingerprint, sizeof model->info.fingerprint);
+    TRY(read_identity(reader, model, error));
+    model->identity_end = reader->position;
+    if (!model->builtin && !reader->fault) {
+        uint64_t found =
+            spkv_hash(model->data + IDENTITY_START, model->identity_end - IDENTITY_START);
+        spkv_read_expect(reader, found == model->info.fingerprint, "wrong fingerprint");
+    }
+    model->info.calibrations = spkv_read_u32(reader, 0, MAX_CALIBRATIONS);
+    for (uint32_t i = 0; i < model->info.calibrations; i++) {
+        uint32_t size = spkv_read_u32(reader, 0, UINT32_MAX);
+        spkv_read_align(reader, ALIGNMENT);
+        const void *data = spkv_read(reader, size);
+        if (!data) break;
+        TRY(spkv_calibration_load(data, size, model->builtin, &model->calibrations[i], error));
+    }
+    return spkv_read_end(reader, error);
+}
+
+spkv_status spkv_model_load(const void *data, uint64_t size, bool builtin, spkv_model **model,
+                            spkv_error *error) {
+    container_reader reader;
+    TRY(spkv_read_begin(&reader, &model_kind, data, size, builtin, error));
+    spkv_model *made = spkv_alloc(1, sizeof *made);
+    if (!made) return FAIL_MEMORY(error);
+    made->builtin = builtin;
+    made->size = (size_t)size;
+    made->data = reader.data = builtin ? data : spkv_duplicate(data, made->size);
+    spkv_status status = made->data ? read_fields(&reader, made, error) : FAIL_MEMORY(error);
+    if (status == SPKV_OK) *model = made;
+    else spkv_model_free(made);
+    return status;
+}
+
+/* The writer holds the header, room for the fingerprint, and the identity. */
+static spkv_status complete(container_writer *writer, const spkv_calibration *const *calibrations,
+                            uint32_t count, spkv_model **model, spkv_error *error) {
+    if (!writer->failed) {
+        char *data = writer->bytes.data;
+        uint64_t fingerprint =
+            spkv_hash(data + IDENTITY_START, writer->bytes.size - IDENTITY_START);
+        memcpy(data + CONTAINER_HEADER, &fingerprint, sizeof fingerprint);
+    }
+    spkv_write_u32(writer, count);
+    for (uint32_t i = 0; i < count; i++) {
+        spkv_write_u32(writer, (uint32_t)calibrations[i]->size);
+        spkv_write_align(writer, ALIGNMENT);
+        spkv_write(writer, calibrations[i]->data, calibrations[i]->size);
+    }
+    spkv_bytes *bytes;
+    TRY(spkv_write_end(writer, &bytes, error));
+    spkv_status status = spkv_model_load(bytes->data, bytes->size, false, model, error);
+    spkv_bytes_free(bytes);
+    return status;
+}
+
+spkv_status spkv_model_make(const char *strategy, const feature_settings *features,
+                            const gmm *mixture, const impostor_set *impostors, spkv_model **model,
+                            spkv_error *error) {
+    size_t row = sizeof(float) * mixture->dimension;
+    container_writer writer = spkv_write_begin(&model_kind);
+    spkv_write(&writer, NULL, sizeof(uint64_t));
+    spkv_write_text(&writer, strategy);
+    spkv_write_u32(&writer, FRONTEND_REVISION);
+    spkv_write(&writer, features->values, sizeof features->values);
+    spkv_write_u32(&writer, impostors ? MODEL_CODEBOOK : MODEL_MIXTURE);
+    spkv_write_u32(&writer, (uint32_t)mixture->mixtures);
+    spkv_write(&writer, mixture->weights, sizeof(float) * mixture->mixtures);
+    spkv_write(&writer, mixture->means, row * mixture->mixtures);
+    spkv_write(&writer, mixture->variances, row * mixture->mixtures);
+    if (impostors) {
+        spkv_write_u32(&writer, (uint32_t)impostors->count);
+        spkv_write_u32(&writer, (uint32_t)impostors->rows);
+        spkv_write(&writer, impostors->scales, row);
+        spkv_write(&writer, impostors->features,
+                   (size_t)impostors->count * impostors->rows * mixture->dimension);
+    }
+    return complete(&writer, NULL, 0, model, error);
+}
+
+spkv_status spkv_model_with_calibration(const spkv_model *model,
+                                        const spkv_calibration *calibration,
+                                        spkv_model **calibrated, spkv_error *error) {
+    REQUIRE_OUTPUT(calibrated);
+    REQUIRE(model != NULL && calibration != NULL);
+    if (calibration->key.fingerprint != model->info.fingerprint)
+        return FAIL(error, SPKV_ERROR_MISMATCH, "the calibration was made for another model");
+    const spkv_calibration *kept[MAX_CALIBRATIONS + 1] = {calibration};
+    uint32_t count = 1;
+    for (uint32_t i = 0; i < model->info.calibrations; i++)
+        if (!spkv_calibration_same_key(calibration, model->calibrations[i]))
+            kept[count++] = model->calibrations[i];
+    if (count > MAX_CALIBRATIONS)
+        return FAIL(error, SPKV_ERROR_LIMIT, "a model brings at most %d calibrations",
+                    MAX_CALIBRATIONS);
+    container_writer writer = spkv_write_begin(&model_kind);
+    spkv_write(&writer, model->data + CONTAINER_HEADER, model->identity_end - CONTAINER_HEADER);
+    return complete(&writer, kept, count, calibrated, error);
+}
+
+spkv_status spkv_model_from_bytes(const void *data, uint64_t size, spkv_model **model,
+                                  spkv_error *error) {
+    REQUIRE_OUTPUT(model);
+    REQUIRE(data != NULL);
+    return spkv_model_load(data, size, false, model, error);
+}
+
+spkv_status spkv_model_from_file(const char *path, spkv_model **model, spkv_error *error) {
+    REQUIRE_OUTPUT(model);
+    REQUIRE(path != NULL);
+    growing_array contents = {0};
+    spkv_status status = spkv_file_read(path, (size_t)model_kind.max_size, &contents, error);
+    spkv_error cause = {.size = sizeof cause};
+    if (status == SPKV_OK)
+        status = spkv_model_load(contents.data, contents.size, false, model, &cause);
+    if (cause.status != SPKV_OK) spkv_error_set(error, status, "%s: %s", path, cause.message);
+    spkv_free(contents.data);
+    return status;
+}
+
+spkv_status spkv_model_to_bytes(const spkv_model *model, spkv_bytes **bytes, spkv_error *error) {
+    REQUIRE_OUTPUT(bytes);
+    REQUIRE(model != NULL);
+    return spkv_bytes_create(model->data, model->size, bytes, error);
+}
+
+spkv_status spkv_model_describe(const spkv_model *model, spkv_model_info *info, spkv_error *error) {
+    REQUIRE(model != NULL);
+    REQUIRE_STRUCT(info);
+    uint32_t size = info->size;
+    *info = model->info;
+    info->size = size;
+    return SPKV_OK;
+}
+
+void spkv_model_free(spkv_model *model) {
+    if (!model || !drop_holder(&model->holders)) return;
+    for (int i = 0; i < MAX_CALIBRATIONS; i++) spkv_calibration_free(model->calibrations[i]);
+    if (!model->builtin) spkv_free((void *)model->data);
+    spkv_free(model->mixture.weights);
+    spkv_free(model);
+}

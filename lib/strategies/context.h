@@ -1,0 +1,26 @@
+/* What stands behind the public context. */
+#ifndef SPKV_STRATEGIES_CONTEXT_H
+#define SPKV_STRATEGIES_CONTEXT_H
+
+#include "model/model.h"
+
+enum { MAX_FEED_ROWS = 420 };
+
+typedef struct {
+    spkv_context public;
+    const spkv_model *model;
+    const kernel_set *kernels;
+    /* For a model with mixtures: room for one adapted from it, and for the kernels. */
+    gmm adapted;
+    float *work;
+} strategy_context;
+
+static inline strategy_context *inside(const spkv_context *context) {
+    return (strategy_context *)context;
+}
+
+extern const spkv_strategy spkv_embedding_strategy, spkv_full_band_strategy,
+    spkv_feature_recombination_strategy, spkv_modified_recombination_strategy,
+    spkv_reliable_selection_strategy, spkv_bias_compensation_strategy;
+
+#endif

@@ -1,0 +1,247 @@
+/* Many voiceprints, and searching them. */
+#include <math.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "verify/gallery.h"
+#include "verify/session.h"
+
+enum { SEARCH_BLOCK = 1024 };
+
+typedef struct {
+    size_t id; /* offset in `ids` */
+    enrolled_quality quality;
+} member;
+
+struct spkv_gallery {
+    engine core;
+    size_t count;
+    growing_array members, ids;
+    /* With embeddings, all that a search reads; otherwise the voiceprints themselves. */
+    vector_store vectors;
+    growing_array spreads, voiceprints;
+};
+
+spkv_status spkv_gallery_create(const spkv_setup *setup, spkv_gallery **gallery,
+                                spkv_error *error) {
+    REQUIRE_OUTPUT(gallery);
+    spkv_gallery *made = spkv_alloc(1, sizeof *made);
+    if (!made) return FAIL_MEMORY(error);
+    spkv_status status = spkv_engine_init(&made->core, setup, error);
+    if (status == SPKV_OK) status = spkv_engine_equip(&made->core, error);
+    made->vectors.table.dimension = (int)made->core.plan.embedding;
+    if (status == SPKV_OK) *gallery = made;
+    else spkv_gallery_free(made);
+    return status;
+}
+
+static const member *member_at(const spkv_gallery *gallery, size_t index) {
+    return (const member *)gallery->members.data + index;
+}
+
+static spkv_voiceprint *voiceprint_at(const spkv_gallery *gallery, size_t index) {
+    return ((spkv_voiceprint **)gallery->voiceprints.data)[index];
+}
+
+void spkv_gallery_truncate(spkv_gallery *gallery, size_t count) {
+    if (count >= gallery->count) return;
+    bool vectors = gallery->core.plan.embedding > 0;
+    for (size_t i = count; !vectors && i < gallery->count; i++)
+        spkv_voiceprint_free(voiceprint_at(gallery, i));
+    gallery->ids.size = member_at(gallery, count)->id;
+    gallery->members.size = count * sizeof(member);
+    gallery->voiceprints.size = vectors ? 0 : count * sizeof(spkv_voiceprint *);
+    gallery->spreads.size = vectors ? count * sizeof(cohort_spread) : 0;
+    gallery->vectors.table.count = vectors ? count : 0;
+    gallery->count = count;
+}
+
+void spkv_gallery_free(spkv_gallery *gallery) {
+    if (!gallery) return;
+    spkv_gallery_truncate(gallery, 0);
+    spkv_vectors_free(&gallery->vectors);
+    spkv_free(gallery->members.data);
+    spkv_free(gallery->ids.data);
+    spkv_free(gallery->spreads.data);
+    spkv_free(gallery->voiceprints.data);
+    spkv_engine_release(&gallery->core);
+    spkv_free(gallery);
+}
+
+static spkv_status add_voice(spkv_gallery *gallery, const spkv_voiceprint *voiceprint,
+                             spkv_error *error) {
+    if (!gallery->core.plan.embedding) {
+        if (!spkv_array_append(&gallery->voiceprints, &voiceprint, sizeof(spkv_voiceprint *)))
+            return FAIL_MEMORY(error);
+        add_holder(&voiceprint->holders);
+        return SPKV_OK;
+    }
+    cohort_spread spread;
+    if (!spkv_vectors_reserve(&gallery->vectors) ||
+        !spkv_array_reserve(&gallery->spreads, sizeof spread))
+        return FAIL_MEMORY(error);
+    TRY(spkv_engine_add_vector(&gallery->core, voiceprint->fields.payload, &gallery->vectors,
+                               spkv_engine_cohort(&gallery->core), &spread, error));
+    spkv_array_append(&gallery->spreads, &spread, sizeof spread);
+    return SPKV_OK;
+}
+
+spkv_status spkv_gallery_add(spkv_gallery *gallery, const char *id,
+                             const spkv_voiceprint *voiceprint, spkv_error *error) {
+    REQUIRE(gallery != NULL && voiceprint != NULL);
+    TRY(spkv_check_id(id, error));
+    TRY(spkv_engine_check_voiceprint(&gallery->core, voiceprint, error));
+    member added = {gallery->ids.size, voiceprint->quality};
+    if (!spkv_array_reserve(&gallery->members, sizeof added) ||
+        !spkv_array_reserve(&gallery->ids, strlen(id) + 1))
+        return FAIL_MEMORY(error);
+    TRY(add_voice(gallery, voiceprint, error));
+    spkv_array_append(&gallery->members, &added, sizeof added);
+    spkv_array_append(&gallery->ids, id, strlen(id) + 1);
+    gallery->count++;
+    return SPKV_OK;
+}
+
+uint64_t spkv_gallery_count(const spkv_gallery *gallery) { return gallery ? gallery->count : 0; }
+
+const char *spkv_gallery_id(const spkv_gallery *gallery, uint64_t index) {
+    if (index >= spkv_gallery_count(gallery)) return NULL;
+    return (const char *)gallery->ids.data + member_at(gallery, (size_t)index)->id;
+}
+
+static const enrolled_quality *quality_at(const spkv_gallery *gallery, size_t index) {
+    return &member_at(gallery, index)->quality;
+}
+
+typedef struct {
+    size_t first, count;
+    float raw_scores[SEARCH_BLOCK], scores[SEARCH_BLOCK];
+} scored_block;
+
+/* Moves on to the block after this one, which starts as zeros. */
+static spkv_status score_next(const spkv_gallery *gallery, spkv_session *session,
+                              scored_block *block, spkv_error *error) {
+    size_t first = block->first += block->count;
+    size_t count = block->count = MIN(gallery->count - first, (size_t)SEARCH_BLOCK);
+    if (gallery->core.plan.embedding) {
+        const cohort_spread *spreads = (const cohort_spread *)gallery->spreads.data + first;
+        cohort_spread own = session->seen.spread;
+        spkv_cosines(&gallery->vectors.table, session->core.context.kernels, first, count,
+                     &session->seen.query, block->raw_scores);
+        for (size_t i = 0; i < count; i++)
+            block->scores[i] = normalised_score(block->raw_scores[i], spreads[i], own);
+        return spkv_engine_report(
+            &gallery->core, spkv_all_finite(block->scores, count) ? SPKV_OK : SPKV_ERROR_DAMAGED,
+            error);
+    }
+    for (size_t i = 0; i < count; i++) {
+        TRY(spkv_session_score(session, voiceprint_at(gallery, first + i), error));
+        block->scores[i] = block->raw_scores[i] = (float)session->last.score;
+    }
+    return SPKV_OK;
+}
+
+static spkv_status begin_search(spkv_session *session, const spkv_gallery *gallery,
+                                spkv_error *error) {
+    REQUIRE(session != NULL && gallery != NULL);
+    TRY(spkv_engine_check_same(&gallery->core, &session->core, error));
+    if (!spkv_vectors_equal(spkv_engine_cohort(&gallery->core), spkv_engine_cohort(&session->core)))
+        return FAIL(error, SPKV_ERROR_MISMATCH,
+                    "the session and the gallery have different calibrations");
+    return spkv_session_gather(session, error);
+}
+
+static spkv_result *result_at(spkv_result *results, size_t index) {
+    return (spkv_result *)((char *)results + index * results->size);
+}
+
+static void take_scores(spkv_result *result, const scored_block *block, size_t i) {
+    result->index = block->first + i;
+    result->raw_score = block->raw_scores[i];
+    result->score = block->scores[i];
+}
+
+spkv_status spkv_session_verify_each(spkv_session *session, const spkv_gallery *gallery,
+                                     spkv_result *results, uint64_t capacity, spkv_error *error) {
+    REQUIRE(capacity >= spkv_gallery_count(gallery));
+    if (capacity) REQUIRE_STRUCT(results);
+    TRY(begin_search(session, gallery, error));
+    spkv_result blank = spkv_session_describe(session);
+    for (blank.index = 0; blank.index < gallery->count; blank.index++)
+        spkv_result_store(results, (size_t)blank.index, &blank);
+    scored_block block = {0};
+    while (blank.speech_seconds > 0 && block.first + block.count < gallery->count) {
+        TRY(score_next(gallery, session, &block, error));
+        for (size_t i = 0; i < block.count; i++)
+            take_scores(result_at(results, block.first + i), &block, i);
+    }
+    for (size_t i = 0; blank.speech_seconds > 0 && i < gallery->count; i++)
+        spkv_session_decide(session, quality_at(gallery, i), 1, result_at(results, i));
+    return SPKV_OK;
+}
+
+static bool is_worse(const spkv_result *a, const spkv_result *b) {
+    return a->score < b->score || (a->score == b->score && a->index > b->index);
+}
+
+/* The best so far are kept as a heap with the worst of them first. Puts `moved` in its place. */
+static void replace_worst(spkv_result *heap, size_t count, spkv_result moved) {
+    size_t hole = 0;
+    for (size_t child; (child = 2 * hole + 1) < count; hole = child) {
+        child += child + 1 < count && is_worse(result_at(heap, child + 1), result_at(heap, child));
+        if (!is_worse(result_at(heap, child), &moved)) break;
+        spkv_result_store(heap, hole, result_at(heap, child));
+    }
+    spkv_result_store(heap, hole, &moved);
+}
+
+static spkv_status rank(spkv_session *session, const spkv_gallery *gallery, spkv_result candidate,
+                        spkv_result *best, size_t count, spkv_error *error) {
+    candidate.score = -INFINITY;
+    for (size_t i = 0; i < count; i++) spkv_result_store(best, i, &candidate);
+    scored_block block = {0};
+    while (block.first + block.count < gallery->count) {
+        TRY(score_next(gallery, session, &block, error));
+        float worst = (float)best->score;
+        int better = 0;
+        for (size_t i = 0; i < block.count; i++) better |= block.scores[i] > worst;
+        for (size_t i = 0; better && i < block.count; i++) {
+            if (block.scores[i] <= best->score) continue;
+            take_scores(&candidate, &block, i);
+            replace_worst(best, count, candidate);
+        }
+    }
+    while (--count) {
+        spkv_result worst = *best;
+        replace_worst(best, count, *result_at(best, count));
+        spkv_result_store(best, count, &worst);
+    }
+    return SPKV_OK;
+}
+
+spkv_status spkv_session_identify(spkv_session *session, const spkv_gallery *gallery,
+                                  spkv_result *results, uint64_t capacity, uint64_t *count,
+                                  spkv_error *error) {
+    REQUIRE(count != NULL && capacity > 0);
+    REQUIRE_STRUCT(results);
+    *count = 0;
+    results->decision = SPKV_UNDECIDED;
+    TRY(begin_search(session, gallery, error));
+    if (!gallery->count) return FAIL(error, SPKV_ERROR_NOT_FOUND, "nobody is enrolled");
+    spkv_result blank = spkv_session_describe(session);
+    if (blank.speech_seconds == 0) {
+        spkv_result_store(results, 0, &blank);
+        *count = 1;
+        return SPKV_OK;
+    }
+    size_t ranked = (size_t)MIN(capacity, gallery->count);
+    TRY(rank(session, gallery, blank, results, ranked, error));
+    for (size_t i = 0; i < ranked; i++) {
+        spkv_result *result = result_at(results, i);
+        spkv_session_decide(session, quality_at(gallery, (size_t)result->index), gallery->count,
+                            result);
+        if (i && result->decision == SPKV_ACCEPT) result->decision = SPKV_REJECT;
+    }
+    *count = ranked;
+    return SPKV_OK;
+}

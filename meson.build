@@ -1,0 +1,41 @@
+project('spkv', 'c',
+  version: '1.0.0',
+  license: 'BSD-3-Clause',
+  meson_version: '>= 1.0.1',
+  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2', 'default_library=both'],
+)
+
+cc = meson.get_compiler('c')
+fs = import('fs')
+
+add_project_arguments(
+  '-D_XOPEN_SOURCE=700', '-D_FILE_OFFSET_BITS=64',
+  cc.get_supported_arguments(
+    '-Wshadow', '-Wvla', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wformat=2',
+    '-Wno-missing-field-initializers', '-Wno-missing-braces'),
+  language: 'c')
+
+public_include = include_directories('include')
+libm = cc.find_library('m', required: false)
+threads = dependency('threads')
+
+subdir('lib')
+
+if get_option('python')
+  subdir('examples/python')
+  subdir_done()
+endif
+
+install_headers('include/spkv.h')
+import('pkgconfig').generate(libspkv, name: 'spkv', description: 'Speaker verification')
+
+sndfile = dependency('sndfile', required: get_option('tool').disable_auto_if(meson.is_subproject()))
+if sndfile.found()
+  subdir('examples/cli')
+endif
+
+cmocka = dependency('cmocka', required: get_option('tests').disable_auto_if(meson.is_subproject()))
+if cmocka.found()
+  subdir('examples')
+  subdir('tests')
+endif
