@@ -1,0 +1,83 @@
+/* The command line, and the library set-up that it asks for. */
+#ifndef ARGUMENTS_H
+#define ARGUMENTS_H
+
+#include "tool.h"
+
+/* Each option's letter, which is how a command lists the ones that it takes. */
+enum {
+    STORE = 'd',
+    STRATEGY = 's',
+    MODEL = 'm',
+    SET = 'S',
+    FALSE_ACCEPT = 'f',
+    THREADS = 't',
+    JSON = 'j',
+    RATE = 'r',
+    CHANNELS = 'c',
+    ENCODING = 'e',
+    OUT = 'o',
+    ENROLL = 'E',
+    TEST = 'T',
+    TRIALS = 'L',
+    REPLACE = 'R',
+    ADD = 'A',
+    ADAPT = 'a',
+    TOP = 'n',
+    NOISE = 'N',
+    SNR = 'B',
+    IMPULSE = 'I',
+    COHORT = 'C',
+    DET = 'D',
+    HISTOGRAM = 'H',
+    TAKES = 'k',
+    EMBEDDING = 'b',
+    UNCALIBRATED = 'u',
+    HELP = 'h',
+    OPTION_LETTERS = 128
+};
+
+typedef struct {
+    const char **values;
+    size_t count;
+} value_list;
+
+typedef struct {
+    value_list options[OPTION_LETTERS];
+    char **operands;
+    size_t operand_count;
+    int threads;
+    bool json;
+} arguments;
+
+/* `allowed` has the letters of the options that the command takes. */
+void parse_arguments(int count, char **words, const char *allowed, arguments *parsed);
+void print_options(const char *allowed);
+void arguments_free(arguments *given);
+
+/* The last value given, or NULL; "" for a flag. */
+const char *option(const arguments *given, int letter);
+const char *required_option(const arguments *given, int letter);
+long integer_option(const arguments *given, int letter, long otherwise, long least, long most);
+
+/* Owns the handles that its set-up borrows. */
+typedef struct {
+    spkv_setup setup;
+    spkv_model *model;
+    spkv_options *options;
+} verifier;
+
+/* Of --set and --false-accept. */
+spkv_options *options_from(const arguments *given);
+/* `strategy` is NAME[:OPTION=VALUE...], or NULL for the model's own. Without --model, it takes
+ * over `stored`, or if that is NULL loads the built-in one. */
+verifier verifier_open(const arguments *given, const char *strategy, spkv_model *stored);
+/* For a voiceprint from a store: its strategy and model, unless the command line names others. */
+verifier verifier_for(const arguments *given, const spkv_voiceprint *voiceprint,
+                      spkv_model *stored);
+const spkv_strategy *find_strategy(const char *name);
+/* Lets a recording of any length be enrolled. */
+void verifier_allow_short(verifier *system);
+void verifier_close(verifier *system);
+
+#endif

@@ -1,0 +1,39 @@
+/* Reading audio, as floats. */
+#ifndef AUDIO_H
+#define AUDIO_H
+
+#include "source.h"
+
+/* What --rate, --channels and --encoding say. With a rate, audio has no header. */
+extern SF_INFO raw_audio;
+
+typedef struct {
+    source from;
+    SNDFILE *file;
+    spkv_audio_format format;
+    float *block;
+    uint64_t samples_read;
+} audio_reader;
+
+/* The reader must not move while it is open. */
+void audio_open(audio_reader *reader, const char *path);
+/* Fills `block`, and returns how many samples of each channel it holds; 0 at the end. */
+size_t audio_read(audio_reader *reader);
+/* Whether the audio is arriving about as fast as it is spoken, and so may never end. */
+bool audio_is_live(const audio_reader *reader);
+void audio_close(audio_reader *reader);
+
+typedef struct {
+    const char *name;
+    spkv_audio_format format;
+    float *samples;
+    size_t count;
+} clip;
+
+clip clip_read(const char *path);
+
+/* A finished session that has heard the whole file or clip. */
+spkv_session *hear_file(const spkv_setup *setup, const char *path);
+spkv_session *hear_clip(const spkv_setup *setup, const clip *sound);
+
+#endif

@@ -1,0 +1,126 @@
+#include "tool.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+_Thread_local spkv_error last_error = {.size = sizeof last_error};
+
+__attribute__((format(printf, 1, 0))) static void report(const char *format, va_list arguments) {
+    flockfile(stderr);
+    fputs(isatty(STDERR_FILENO) ? "\r\033[Kspkv: " : "spkv: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    funlockfile(stderr);
+}
+
+void note(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    report(format, arguments);
+    va_end(arguments);
+}
+
+void fail(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    report(format, arguments);
+    va_end(arguments);
+    /* Other threads may be running, so no exit handlers may. */
+    fflush(stdout);
+    _exit(EXIT_ERROR);
+}
+
+void check(spkv_status status) {
+    if (status != SPKV_OK) fail("%s", last_error.message);
+}
+
+void check_for(const char *subject, spkv_status status) {
+    if (status != SPKV_OK) fail("%s: %s", subject, last_error.message);
+}
+
+void *allocate(size_t count, size_t size) {
+    void *memory = calloc(MAX(count, 1U), size);
+    if (!memory) fail("out of memory");
+    return memory;
+}
+
+void *grow(void *array, size_t count, size_t size) {
+    if (count & (count - 1)) return array;
+    array = count < SIZE_MAX / 4 / size ? realloc(array, MAX(2 * count, 1U) * size) : NULL;
+    if (!array) fail("out of memory");
+    return array;
+}
+
+char *format_text(const char *format, ...) {
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0) fail("out of memory");
+    return text;
+}
+
+char *read_file(const char *path, size_t limit, size_t *size) {
+    enum { BLOCK = 1 << 16 };
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");
+    if (!file) fail("cannot open %s: %s", path, strerror(errno));
+    struct stat status;
+    bool too_large = fstat(fileno(file), &status) == 0 && (uint64_t)status.st_size > limit;
+    char *data = NULL;
+    size_t got = BLOCK;
+    for (*size = 0; got == BLOCK; *size += got) {
+        if (too_large || *size > limit) fail("%s is past the limit of %zu bytes", path, limit);
+        data = grow(data, *size / BLOCK, BLOCK);
+        got = fread(data + *size, 1, BLOCK, file);
+    }
+    if (ferror(file)) fail("cannot read %s: %s", path, strerror(errno));
+    fclose(file);
+    data[*size] = 0;
+    return data;
+}
+
+bool is_same_file(const char *a, const char *b) {
+    struct stat x, y;
+    return stat(a, &x) == 0 && stat(b, &y) == 0 && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+}
+
+void check_can_save(const char *path) {
+    char *copy = format_text("%s", path);
+    if (strcmp(path, "-") != 0 && access(dirname(copy), W_OK | X_OK) != 0)
+        fail("cannot write %s: %s", path, strerror(errno));
+    free(copy);
+}
+
+void save_file(spkv_bytes *bytes, const char *path) {
+    if (strcmp(path, "-") == 0) {
+        fwrite(spkv_bytes_data(bytes), 1, (size_t)spkv_bytes_size(bytes), stdout);
+    } else {
+        /* Ctrl-C waits, so that no partial file stays behind. */
+        sigset_t all, before;
+        sigfillset(&all);
+        pthread_sigmask(SIG_BLOCK, &all, &before);
+        check(spkv_bytes_save(bytes, path, &last_error));
+        pthread_sigmask(SIG_SETMASK, &before, NULL);
+    }
+    spkv_bytes_free(bytes);
+}
+
+uint64_t next_random(uint64_t *state) {
+    unsigned short words[3] = {(unsigned short)*state, (unsigned short)(*state >> 16),
+                               (unsigned short)(*state >> 32)};
+    nrand48(words);
+    uint64_t value = (uint64_t)nrand48(words);
+    *state = words[0] | (uint64_t)words[1] << 16 | (uint64_t)words[2] << 32;
+    return value;
+}
+
+double random_between(uint64_t *state, double low, double high) {
+    return low + (high - low) * (double)next_random(state) / 2147483648.0;
+}
