@@ -1,0 +1,34 @@
+"""Tells whether a voice is the one that was enrolled. See docs/python.md.
+
+Calls release the GIL. Set SPKV_LIBRARY to use another libspkv than the one inside the package.
+"""
+
+from ._abi import FUNCTIONS as _FUNCTIONS
+from ._core import Error
+from ._data import Calibration, CalibrationInfo, Model, ModelInfo, Voiceprint, VoiceprintInfo
+from ._features import Extractor, Features, extract
+from ._store import Store
+from ._strategy import Context, Strategy, strategies
+from ._training import Calibrator, Trainer
+from ._verify import (
+    Enrollment,
+    Gallery,
+    Progress,
+    Result,
+    Session,
+    Setup,
+    embed,
+    enroll,
+    score_matrix,
+    verify,
+)
+
+__version__: str = _FUNCTIONS["version"]().decode()
+KERNELS: str = _FUNCTIONS["kernels_name"]().decode()
+
+__all__ = [
+    "KERNELS", "Calibration", "CalibrationInfo", "Calibrator", "Context", "Enrollment", "Error",
+    "Extractor", "Features", "Gallery", "Model", "ModelInfo", "Progress", "Result", "Session",
+    "Setup", "Store", "Strategy", "Trainer", "Voiceprint", "VoiceprintInfo", "embed", "enroll",
+    "extract", "score_matrix", "strategies", "verify",
+]  # fmt: skip

@@ -1,0 +1,164 @@
+"""spkv.h, declared for ctypes."""
+
+import ctypes
+import os
+from ctypes import CFUNCTYPE, POINTER, Structure, c_char, c_char_p, c_double, c_void_p
+from ctypes import c_int32 as i32
+from ctypes import c_uint32 as u32
+from ctypes import c_uint64 as u64
+from pathlib import Path
+from typing import Any
+
+_BUNDLED = Path(__file__).with_name("libspkv.so")
+lib = ctypes.CDLL(
+    os.environ.get("SPKV_LIBRARY") or (str(_BUNDLED) if _BUNDLED.exists() else "libspkv.so.1")
+)
+
+
+def _struct(**fields: Any) -> Any:
+    """A struct that starts with its size, and fills that in itself."""
+
+    class Sized(Structure):
+        _fields_ = (("size", u32), *fields.items())
+
+        def __init__(self, *values: Any, **named: Any) -> None:
+            super().__init__(ctypes.sizeof(self), *values, **named)
+
+    return Sized
+
+
+ptr, text = c_void_p, c_char_p
+
+Error = _struct(status=i32, message=c_char * 504)
+Setup = _struct(strategy=ptr, model=ptr, calibration=ptr, options=ptr)
+AudioFormat = _struct(rate=u32, channels=u32, encoding=i32)
+ModelInfo = _struct(
+    dimension=u32, fingerprint=u64, strategy=text, filters=u32, bands=u32, mixtures=u32,
+    calibrations=u32,
+)  # fmt: skip
+VoiceprintInfo = _struct(takes=u32, model_fingerprint=u64, strategy=text, speech_seconds=c_double)
+CalibrationInfo = _struct(cohort=u32, model_fingerprint=u64, strategy=text, strictest_rate=c_double)
+Result = _struct(
+    decision=i32, reason=i32, speaker_stopped=u32, score=c_double, raw_score=c_double,
+    llr=c_double, speech_seconds=c_double, needed_seconds=c_double, snr_db=c_double,
+    first_sample=u64, end_sample=u64, index=u64, narrowband=u32, is_final=u32,
+)  # fmt: skip
+Progress = _struct(
+    percent=u32, reason=i32, takes=u32, speech_seconds=c_double, needed_seconds=c_double
+)
+Context = _struct(model=POINTER(ModelInfo), options=POINTER(c_double), user_data=ptr, scratch=ptr)
+Frames = _struct(count=u32, features=ptr, powers=ptr, speech=ptr)
+Plan = _struct(state=u32, scratch=u32, payload=u32, embedding=u32)
+_context = POINTER(Context)
+STRATEGY_CALLS = {
+    "plan": CFUNCTYPE(i32, _context, POINTER(Plan)),
+    "reset": CFUNCTYPE(None, _context, ptr),
+    "feed": CFUNCTYPE(None, _context, ptr, POINTER(Frames)),
+    "conclude": CFUNCTYPE(None, _context, ptr),
+    "enroll": CFUNCTYPE(None, _context, ptr, ptr),
+    "merge": CFUNCTYPE(i32, _context, ptr, c_double, ptr, c_double),
+    "score": CFUNCTYPE(i32, _context, ptr, ptr, POINTER(c_double)),
+    "embed": CFUNCTYPE(i32, _context, ptr, ptr),
+}
+Strategy = _struct(
+    version=u32, name=text, payload_name=text, model=text, options=ptr, option_count=u32,
+    user_data=ptr, **STRATEGY_CALLS,
+)  # fmt: skip
+IdCallback = CFUNCTYPE(i32, ptr, text)
+ProgressCallback = CFUNCTYPE(i32, ptr, c_double)
+
+# Calls that return a status, without their last argument, the error.
+CHECKED: dict[str, list[Any]] = {
+    "bytes_create": [ptr, u64, ptr],
+    "bytes_save": [ptr, text],
+    "options_create": [ptr],
+    "options_set_number": [ptr, text, c_double],
+    "options_set_text": [ptr, text, text],
+    "extractor_create": [ptr, ptr, ptr, ptr],
+    "extractor_feed": [ptr, ptr, u64, ptr, ptr, u64, ptr],
+    "extractor_finish": [ptr, ptr, ptr, u64, ptr],
+    "model_builtin": [text, ptr],
+    "model_from_file": [text, ptr],
+    "model_from_bytes": [ptr, u64, ptr],
+    "model_to_bytes": [ptr, ptr],
+    "model_describe": [ptr, ptr],
+    "model_with_calibration": [ptr, ptr, ptr],
+    "voiceprint_from_bytes": [ptr, u64, ptr],
+    "voiceprint_to_bytes": [ptr, ptr],
+    "voiceprint_describe": [ptr, ptr],
+    "session_create": [ptr, ptr, ptr],
+    "session_feed": [ptr, ptr, u64],
+    "session_finish": [ptr],
+    "session_reset": [ptr],
+    "session_verify": [ptr, ptr, ptr],
+    "session_verify_each": [ptr, ptr, ptr, u64],
+    "session_identify": [ptr, ptr, ptr, u64, ptr],
+    "session_embedding": [ptr, ptr, u32, ptr],
+    "session_adapt": [ptr, ptr, ptr],
+    "enrollment_create": [ptr, ptr, ptr],
+    "enrollment_resume": [ptr, ptr],
+    "enrollment_feed": [ptr, ptr, u64],
+    "enrollment_end_take": [ptr],
+    "enrollment_add_session": [ptr, ptr],
+    "enrollment_report": [ptr, ptr],
+    "enrollment_finish": [ptr, ptr],
+    "gallery_create": [ptr, ptr],
+    "gallery_add": [ptr, text, ptr],
+    "gallery_add_store": [ptr, ptr],
+    "store_open": [text, i32, ptr],
+    "store_put": [ptr, text, ptr, ptr, i32],
+    "store_put_batch": [ptr, ptr, ptr, u64, ptr, i32],
+    "store_update": [ptr, text, ptr, ptr],
+    "store_get": [ptr, text, ptr, ptr],
+    "store_remove": [ptr, text],
+    "store_remove_batch": [ptr, ptr, u64],
+    "store_list": [ptr, IdCallback, ptr],
+    "store_put_calibration": [ptr, ptr],
+    "store_export": [ptr, ptr, u64, ptr],
+    "store_import": [ptr, ptr, u64, i32],
+    "trainer_create": [ptr, ptr, ptr],
+    "trainer_add": [ptr, text, ptr, ptr, u64],
+    "trainer_finish": [ptr, ProgressCallback, ptr, ptr],
+    "calibrator_create": [ptr, ptr],
+    "calibrator_add_cohort": [ptr, ptr],
+    "calibrator_add_voiceprint": [ptr, text, text, ptr],
+    "calibrator_add_session": [ptr, text, text, ptr],
+    "calibrator_finish": [ptr, ptr],
+    "calibration_from_setup": [ptr, ptr],
+    "calibration_from_bytes": [ptr, u64, ptr],
+    "calibration_to_bytes": [ptr, ptr],
+    "calibration_describe": [ptr, ptr],
+}
+
+_HANDLES = (
+    "bytes", "options", "extractor", "model", "voiceprint", "session", "enrollment", "gallery",
+    "store", "trainer", "calibrator", "calibration",
+)  # fmt: skip
+
+# The others, with what they return first.
+PLAIN: dict[str, list[Any]] = {
+    "version": [text],
+    "kernels_name": [text],
+    "status_name": [text, i32],
+    "decision_name": [text, i32],
+    "reason_name": [text, i32],
+    "bytes_data": [ptr, ptr],
+    "bytes_size": [u64, ptr],
+    "extractor_dimension": [u32, ptr],
+    "extractor_capacity": [u64, ptr, u64],
+    "gallery_count": [u64, ptr],
+    "gallery_id": [text, ptr, u64],
+    "strategy_find": [ptr, text],
+    "strategy_at": [POINTER(Strategy), u32],
+    "gmm_accumulate": [i32, ptr, ptr, u32, ptr],
+    "gmm_likelihoods": [i32, ptr, ptr, c_double, ptr, u32, u32, ptr],
+    **{f"{handle}_free": [None, ptr] for handle in _HANDLES},
+}
+
+FUNCTIONS: dict[str, Any] = {}
+for _name, _types in (
+    PLAIN | {name: [i32, *types, ptr] for name, types in CHECKED.items()}
+).items():
+    FUNCTIONS[_name] = getattr(lib, f"spkv_{_name}")
+    FUNCTIONS[_name].restype, *_arguments = _types
+    FUNCTIONS[_name].argtypes = _arguments

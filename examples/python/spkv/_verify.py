@@ -1,0 +1,224 @@
+"""Enrolling, verifying and identifying."""
+
+import ctypes
+from collections.abc import Iterable, Sequence
+from ctypes import byref
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _abi
+from ._abi import FUNCTIONS
+from ._core import (
+    Audio,
+    Encoding,
+    Format,
+    Handle,
+    Options,
+    channels_of,
+    create,
+    encoded,
+    pointer_of,
+    record,
+)
+from ._data import Calibration, Model, Voiceprint
+from ._store import Store
+from ._strategy import Strategy, address_of
+
+
+class Setup:
+    """How to enrol and score. Options have _ for C's -, as in Setup(false_accept=0.001)."""
+
+    def __init__(
+        self,
+        strategy: str | Strategy | None = None,
+        model: Model | None = None,
+        calibration: Calibration | None = None,
+        **options: float | str,
+    ) -> None:
+        self._strategy = None if strategy is None else address_of(strategy)
+        self._handles = (model, calibration, Options(options))
+
+    @property
+    def _as_parameter_(self) -> Any:
+        return byref(_abi.Setup(self._strategy, *map(pointer_of, self._handles)))
+
+    @property
+    def calibration(self) -> Calibration:
+        """The one that this set-up uses."""
+        return Calibration._wrap(create("calibration_from_setup", self))
+
+
+@dataclass(frozen=True)
+class Result:
+    """True only for an accept. spkv.h describes the fields."""
+
+    decision: str
+    reason: str
+    speaker_stopped: bool
+    score: float
+    raw_score: float
+    llr: float
+    speech_seconds: float
+    needed_seconds: float
+    snr_db: float
+    first_sample: int
+    end_sample: int
+    narrowband: bool
+    is_final: bool
+
+    def __bool__(self) -> bool:
+        return self.decision == "accept"
+
+
+class Gallery(Handle):
+    """Many voiceprints, laid out for search."""
+
+    _kind = "gallery"
+
+    def __init__(self, setup: Setup | None = None) -> None:
+        self._pointer = create("gallery_create", setup)
+
+    def add(self, speaker: str, voiceprint: Voiceprint) -> None:
+        self._call("add", encoded(speaker), voiceprint)
+
+    def add_store(self, store: Store) -> None:
+        self._call("add_store", store)
+
+    def __len__(self) -> int:
+        return int(FUNCTIONS["gallery_count"](self))
+
+    def __getitem__(self, index: int) -> str:
+        return str(FUNCTIONS["gallery_id"](self, range(len(self))[index]).decode())
+
+
+def _results(count: int) -> Any:
+    results = (_abi.Result * max(count, 1))()
+    results[0].size = ctypes.sizeof(_abi.Result)
+    return results
+
+
+class Listener(Handle):
+    def __init__(
+        self,
+        rate: int,
+        setup: Setup | None = None,
+        channels: int = 1,
+        encoding: Encoding | None = None,
+    ) -> None:
+        self._format = Format(rate, channels, encoding)
+        self._pointer = create(f"{self._kind}_create", setup, byref(self._format.struct))
+
+    def feed(self, audio: Audio) -> None:
+        samples = self._format.samples(audio)
+        self._call("feed", samples.ctypes.data, len(samples))
+
+
+class Session(Listener):
+    """Listens to one speaker. Results can be read at any time, and are final after finish()."""
+
+    _kind = "session"
+
+    @classmethod
+    def of(cls, audio: Audio, rate: int, setup: Setup | None = None) -> "Session":
+        """A finished session that has heard one whole recording."""
+        session = cls(rate, setup, channels_of(audio))
+        session.feed(audio)
+        session.finish()
+        return session
+
+    def finish(self) -> None:
+        self._call("finish")
+
+    def reset(self) -> None:
+        self._call("reset")
+
+    def verify(self, voiceprint: Voiceprint) -> Result:
+        result = _abi.Result()
+        self._call("verify", voiceprint, byref(result))
+        return record(Result, result)
+
+    def verify_each(self, gallery: Gallery) -> NDArray[np.void]:
+        """A structured array with the fields of spkv_result, one row for each of the gallery."""
+        results = _results(len(gallery))
+        self._call("verify_each", gallery, results, len(results))
+        return np.frombuffer(results, np.dtype(_abi.Result), len(gallery))
+
+    def identify(self, gallery: Gallery, best: int = 1) -> list[tuple[str, Result]]:
+        """The best matches; none without speech. Only the first can be an accept."""
+        results, count = _results(best), ctypes.c_uint64()
+        self._call("identify", gallery, results, len(results), byref(count))
+        found = results[: count.value]
+        return [(gallery[r.index], record(Result, r)) for r in found if r.speech_seconds]
+
+    def embedding(self) -> NDArray[np.float32]:
+        values, count = np.empty(512, np.float32), ctypes.c_uint32()
+        self._call("embedding", values.ctypes.data, len(values), byref(count))
+        return values[: count.value].copy()
+
+    def adapt(self, voiceprint: Voiceprint) -> Voiceprint:
+        """Raises Error, with the status "other-voice", unless this is a clear accept."""
+        return Voiceprint._wrap(self._create("adapt", voiceprint))
+
+
+@dataclass(frozen=True)
+class Progress:
+    percent: int
+    reason: str
+    takes: int
+    speech_seconds: float
+    needed_seconds: float
+
+
+class Enrollment(Listener):
+    """Collects takes of one speaker, and says how much more it needs."""
+
+    _kind = "enrollment"
+
+    def resume(self, voiceprint: Voiceprint) -> None:
+        self._call("resume", voiceprint)
+
+    def end_take(self) -> None:
+        self._call("end_take")
+
+    def add_session(self, session: Session) -> None:
+        self._call("add_session", session)
+
+    @property
+    def progress(self) -> Progress:
+        return self._describe("report", Progress, _abi.Progress())
+
+    def finish(self) -> Voiceprint:
+        return Voiceprint._wrap(self._create("finish"))
+
+
+def enroll(takes: Audio | Sequence[Audio], rate: int, setup: Setup | None = None) -> Voiceprint:
+    """A voiceprint from one recording, or a list of them."""
+    with Enrollment(rate, setup) as enrollment:
+        for take in [takes] if isinstance(takes, np.ndarray) else takes:
+            enrollment.add_session(Session.of(take, rate, setup))
+        return enrollment.finish()
+
+
+def verify(voiceprint: Voiceprint, audio: Audio, rate: int, setup: Setup | None = None) -> Result:
+    return Session.of(audio, rate, setup).verify(voiceprint)
+
+
+def embed(audio: Audio, rate: int, setup: Setup | None = None) -> NDArray[np.float32]:
+    """The voice as a unit vector."""
+    return Session.of(audio, rate, setup).embedding()
+
+
+def score_matrix(
+    voiceprints: Iterable[Voiceprint], clips: Iterable[Audio], rate: int, setup: Setup | None = None
+) -> NDArray[np.float64]:
+    """Scores, with a row for each clip and a column for each voiceprint."""
+    with Gallery(setup) as gallery:
+        for voiceprint in voiceprints:
+            gallery.add("-", voiceprint)
+        rows = [
+            Session.of(clip, rate, setup).verify_each(gallery)["score"].copy() for clip in clips
+        ]
+        return np.array(rows, np.float64).reshape(len(rows), len(gallery))

@@ -1,0 +1,133 @@
+"""Trains and calibrates the built-in models. Run it again with the same work folder to resume."""
+
+import argparse
+import subprocess
+from collections import defaultdict
+from pathlib import Path
+
+import corpus
+import spkv
+from corpus import Clip, write_list
+
+STRATEGIES = {
+    "embedding": ["embedding"],
+    "full-band": ["full-band"],
+    "multi-band": ["feature-recombination", "modified-recombination", "reliable-selection"],
+    "codebook": ["bias-compensation"],
+}
+STEPS = 24000
+RATE = 4e-3
+SHARED_CHANNEL = ("so", "cr")  # sources whose speakers share a studio or a kind of device
+COHORT_EACH = {"ls": 290, "cv": 300, "so": 70, "cr": 40, "sc": 100}
+
+
+def by_speaker(clips: list[Clip]) -> dict[str, list[Clip]]:
+    speakers = defaultdict(list)
+    for clip in clips:
+        speakers[clip[0]].append(clip)
+    return speakers
+
+
+def calibration_lists(root: Path, work: Path, without: tuple[str, ...]) -> list[Path]:
+    """One list for each source, and one for each word, whose impostors say the owner's word."""
+    held_out = corpus.held_out_speakers(root)
+    groups = defaultdict(list, corpus.phrases(root))
+    for clip in corpus.read_list(root / "train.tsv"):
+        groups[clip[0][:2]].append(clip)
+    kept = {name: [clip for clip in clips if clip[0] in held_out] for name, clips in groups.items()}
+    return [
+        write_list(work / f"held-out-{name}.tsv", clips)
+        for name, clips in kept.items()
+        if clips and name not in without
+    ]
+
+
+def cohort_list(root: Path, work: Path) -> Path:
+    """A few clips of each source's best-recorded training speakers."""
+    speakers = sorted(by_speaker(corpus.training_clips(root)).values(), key=len, reverse=True)
+    rows = [
+        clip
+        for source, count in COHORT_EACH.items()
+        for clips in [clips for clips in speakers if clips[0][0].startswith(source)][:count]
+        for clip in clips[:3]
+    ]
+    return write_list(work / "cohort.tsv", rows)
+
+
+def train_network(root: Path, work: Path, out: Path) -> None:
+    # Imported here, since the other models need no PyTorch.
+    import torch
+    from augment import Augmenter
+    from bank import SPEAKER_BANK
+    from cache import load_speech
+    from export import export
+    from fit import fit
+    from network import Network
+
+    torch.manual_seed(0)
+    torch.set_flush_denormal(True)
+    speech = load_speech(corpus.training_clips(root), work / "speech.pt")
+    echoed = load_speech(
+        corpus.training_clips(root), work / "echoed.pt", corpus.training_sounds(root)[2]
+    )
+    augment = Augmenter(SPEAKER_BANK, speech.frames, *corpus.training_sounds(root))
+    network = Network()
+    fit(network, speech, echoed, augment, work / "network.pt", STEPS, RATE)
+    spkv.Model.from_bytes(export(network, speech, augment)).save(out)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--tool", required=True, help="the spkv program")
+    parser.add_argument("--work", type=Path, required=True)
+    parser.add_argument("--out", type=Path, default=Path(__file__).parents[2] / "lib/builtin")
+    parser.add_argument("--only", choices=STRATEGIES, action="append")
+    args = parser.parse_args()
+    root, work = args.corpus, args.work
+    work.mkdir(parents=True, exist_ok=True)
+    noise, microphones, rooms = corpus.training_sounds(root)
+
+    def run(*words: str | Path) -> None:
+        subprocess.run([args.tool, *words], check=True)
+
+    for name in args.only or STRATEGIES:
+        model = work / f"{name}.model"
+        if name == "embedding" and not model.exists():
+            train_network(root, work, model)
+        elif not model.exists():
+            clips = write_list(work / "training.tsv", corpus.training_clips(root))
+            run("train", "--strategy", STRATEGIES[name][0], "--uncalibrated", "--out", model, clips)
+        more: list[str | Path] = ["--noise", noise]
+        # The other strategies score the channel with the voice: a threshold that held when
+        # impostors share the owner's odd microphone or room would turn away nine owners in ten.
+        if name == "embedding":
+            more += [
+                "--impulse",
+                microphones,
+                "--impulse",
+                rooms,
+                "--cohort",
+                cohort_list(root, work),
+            ]
+        for strategy in STRATEGIES[name]:
+            calibrated = work / f"{strategy}.calibrated"
+            if not calibrated.exists():
+                lists = calibration_lists(root, work, () if name == "embedding" else SHARED_CHANNEL)
+                run(
+                    "calibrate",
+                    "--model",
+                    model,
+                    "--strategy",
+                    strategy,
+                    "--out",
+                    calibrated,
+                    *more,
+                    *lists,
+                )
+            model = calibrated
+        (args.out / f"{name}.model").write_bytes(model.read_bytes())
+
+
+if __name__ == "__main__":
+    main()
