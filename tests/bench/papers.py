@@ -1,0 +1,123 @@
+"""Regenerates both papers' tables on the corpus, for docs/methods.md."""
+
+import argparse
+import functools
+from pathlib import Path
+
+import numpy as np
+from protocol import RATE, SNRS, Corpus, print_table, spkv_system, through, unchanged, with_noise
+from scipy import signal
+
+ALL = ":frames=all"
+SELECTION = "reliable-selection:noise-weighting=0" + ALL
+SNR_RULE = ALL + ":frame-snr=15"
+TABLES = {
+    "1": {
+        "full-band": "full-band" + ALL,
+        "feature rec.": "feature-recombination" + ALL,
+        "modified rec.": "modified-recombination" + ALL,
+    },
+    "2": {
+        "feature rec., SNR frames": "feature-recombination" + SNR_RULE,
+        "modified rec., SNR frames": "modified-recombination" + SNR_RULE,
+    },
+    "3": {
+        "whole-vector selection": SELECTION + ":selection=whole-vector",
+        "per-band selection": SELECTION + ":selection=per-band",
+    },
+    "4": {"per-band, dropping": SELECTION + ":selection=per-band:unreliable=drop"},
+    "-": {
+        "per-band, first 10 frames": SELECTION + ":selection=per-band:noise-detector=first-frames",
+        **{
+            f"`{name}`": name
+            for name in (
+                "full-band",
+                "feature-recombination",
+                "modified-recombination",
+                "reliable-selection",
+            )
+        },
+        **{
+            f"`reliable-selection`, {kind}": f"reliable-selection:selection={kind}"
+            for kind in ("whole-vector", "per-band")
+        },
+    },
+}
+NOISE_BANDS = ((100, 700), (900, 1700), (2200, 3600))
+
+
+def sub_band_tables(corpus):
+    @functools.cache
+    def eer(strategy, name):
+        return corpus.run(spkv_system(strategy), "same", name, changes[name]).eer
+
+    hiss = np.random.default_rng(0).standard_normal(30 * RATE)
+    limited = [
+        signal.sosfilt(signal.butter(8, band, "bandpass", fs=RATE, output="sos"), hiss)
+        for band in NOISE_BANDS
+    ]
+    noisy = {f"{snr} dB": with_noise(corpus.noises, snr) for snr in SNRS}
+    in_one_band = {f"one band, {snr} dB": with_noise(limited, snr) for snr in (10, 0)}
+    changes = {"clean": unchanged} | noisy | in_one_band
+    rows = (
+        [
+            table,
+            label,
+            *(eer(strategy, name) for name in ("clean", *noisy)),
+            np.mean([eer(strategy, name) for name in noisy]),
+            *(eer(strategy, name) for name in in_one_band),
+        ]
+        for table, systems in TABLES.items()
+        for label, strategy in systems.items()
+    )
+    print_table(
+        "Sub-band paper: EER in %", ["table", "system", "clean", *noisy, "mean", *in_one_band], rows
+    )
+
+
+def bias_tables(corpus):
+    """As in the paper, one threshold for all microphones passes 0.8 % of impostors on the first."""
+    changes = {"clean": unchanged} | {
+        f"microphone {i + 2}": through([one]) for i, one in enumerate(corpus.microphones)
+    }
+    errors, rates = [], []
+    for mode in ("none", "cms", "bias"):
+        system = spkv_system(f"bias-compensation:compensation={mode}")
+        runs = [corpus.run(system, "phrase", name, change) for name, change in changes.items()]
+        threshold = runs[0].threshold_for(0.008)
+        errors.append(
+            [
+                mode,
+                *(
+                    f"{run.rejected_at(threshold):.1f} / {run.accepted_at(threshold):.2f}"
+                    for run in runs
+                ),
+            ]
+        )
+        rates.append(
+            [
+                mode,
+                runs[0].eer,
+                corpus.run(system, "phrase", "microphone", through(corpus.microphones)).eer,
+            ]
+        )
+    print_table(
+        "Bias paper, tables 1-5: false rejects / false accepts in %",
+        ["microphone", "1 (same)", 2, 3, 4, 5],
+        errors,
+    )
+    print_table("EER in %", ["compensation", "same microphone", "other microphones"], rates)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--work", type=Path, default=Path("build-accuracy"))
+    args = parser.parse_args()
+    corpus = Corpus(args.corpus, args.work)
+    sub_band_tables(corpus)
+    bias_tables(corpus)
+
+
+if __name__ == "__main__":
+    main()

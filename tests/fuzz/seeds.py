@@ -1,0 +1,39 @@
+"""Writes the fuzzers' first inputs. usage: seeds.py FOLDER"""
+
+import sys
+from pathlib import Path
+
+import spkv
+
+RELEASED = Path(__file__).parents[1] / "released"
+CLIP = Path("/usr/share/pocketsphinx/test/data/cards/005.wav").read_bytes()[44:]
+
+
+def voiceprint(strategy):
+    samples = memoryview(CLIP).cast("h")
+    return spkv.enroll([samples] * 3, 16000, spkv.Setup(strategy)).to_bytes()
+
+
+SEEDS = {
+    "model": [path.read_bytes() for path in sorted(RELEASED.glob("*.model"))]
+    + [spkv.Setup(name).calibration.to_bytes() for name in ("full-band", "embedding")],
+    "voiceprint": [*map(voiceprint, spkv.strategies()), (RELEASED / "voices.export").read_bytes()],
+    "options": [
+        b"false-accept=1e-2\nwindow=1\nenroll-seconds=0.5\nkernels=portable",
+        b"relevance=2.5\nadapt=means\nframes=all\ncompensation=bias",
+        b"noise-detector=first-frames\nframe-snr=9\nselection=per-band\nunreliable=drop\nnoise-weighting=1",
+        b"features=lpcc\nfilters=40\nbands=1\ncepstra=12\nlow-hz=0\nhigh-hz=8000\nframe-ms=32\npreemphasis=1",
+    ],
+    "audio": [
+        bytes([40, 100, 0, encoding, strategy, 9, 9, 1]) + CLIP[9000:25000]
+        for encoding in range(4)
+        for strategy in (0, 4, 5)
+    ],
+    "list": [b'\xef\xbb\xbfspeaker,path\r\n"a ""b""";001.wav\n# note\nc\t002.wav\t\nd  003.wav\n'],
+}
+
+for target, inputs in SEEDS.items():
+    folder = Path(sys.argv[1]) / target
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, data in enumerate(inputs):
+        (folder / f"seed-{number}").write_bytes(data)

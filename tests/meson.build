@@ -1,0 +1,57 @@
+test_arguments = ['-D_GNU_SOURCE']
+support = declare_dependency(
+  link_with: static_library('support', 'support/support.c', c_args: test_arguments,
+                            dependencies: [cmocka, spkv_dep.partial_dependency(includes: true)]),
+  compile_args: test_arguments,
+  include_directories: 'support',
+  dependencies: [cmocka, libm, threads],
+)
+
+# Tests of the insides link the library's objects, since it exports none of those.
+insides = declare_dependency(
+  link_with: static_library('insides', objects: libspkv.extract_all_objects(recursive: true)),
+  include_directories: private_include,
+  dependencies: [library_dependencies, support],
+)
+
+foreach name : ['kernels', 'fitting', 'strategies', 'memory']
+  wrapping = name == 'memory' ? ['-Wl,--wrap=calloc,--wrap=free'] : []
+  test(name, executable('test_' + name, 'unit/test_' + name + '.c', dependencies: insides, link_args: wrapping),
+       suite: 'c', timeout: 600)
+endforeach
+
+api_tests = ['features', 'session', 'odd_audio', 'enrollment', 'gallery', 'training', 'damage', 'misuse', 'released']
+if sqlite.found()
+  api_tests += ['store', 'store_faults', 'store_sharing']
+endif
+foreach name : api_tests
+  test(name, executable('test_' + name, 'api/test_' + name + '.c', dependencies: [spkv_dep, support, sqlite]),
+       suite: 'c', timeout: 600, workdir: meson.current_source_dir())
+endforeach
+
+if get_option('fuzzers')
+  foreach name : ['model', 'voiceprint', 'options', 'audio', 'list']
+    executable('fuzz_' + name, 'fuzz/fuzz_' + name + '.c',
+      name == 'list' ? [tool_audio_sources, tool_list_sources] : [],
+      include_directories: tool_include, dependencies: [insides, sndfile], link_args: '-fsanitize=fuzzer')
+  endforeach
+endif
+
+if sndfile.found()
+  python = find_program('python3')
+  driver_environment = {
+    'SPKV_BUILD': meson.project_build_root(),
+    'SPKV_CORPUS': get_option('corpus'),
+    'SPKV_LIBRARY': libspkv.full_path(),
+    'PYTHONPATH': meson.project_source_root() / 'examples/python',
+    'PYTHONDONTWRITEBYTECODE': '1',
+  }
+  foreach name : ['cli', 'python', 'corpus', 'packaging']
+    test(name, python, args: ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider', meson.current_source_dir() / name],
+         env: driver_environment, suite: name, timeout: 900)
+  endforeach
+
+  benchmark('peers', python, args: files('bench/run.py'), env: driver_environment, timeout: 3600, verbose: true,
+            depends: [executable('bench', 'bench/bench.c', dependencies: insides),
+                      executable('bench_scale', 'bench/bench_scale.c', dependencies: [spkv_dep, support])])
+endif

@@ -1,0 +1,83 @@
+"""The exported surface."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+LIBRARY = Path(os.environ["SPKV_BUILD"]) / "lib/libspkv.so"
+
+
+def test_it_exports_the_header_and_nothing_else(shell, root):
+    declared = re.findall(r"SPKV_API [^;(]*(spkv_\w+)\(", (root / "include/spkv.h").read_text())
+    exported = shell(f"nm -D --defined-only -j {LIBRARY}", root).split()
+    assert {name.split("@@")[0] for name in exported if not name.startswith("SPKV_")} == set(
+        declared
+    )
+
+
+def test_the_archive_has_no_unprefixed_symbol_and_no_mutable_global(shell, root):
+    lines = [
+        line.split() for line in shell(f"objdump -t {LIBRARY.with_suffix('.a')}", root).splitlines()
+    ]
+    defined = [line for line in lines if len(line) >= 5 and "*UND*" not in line]
+    assert len(defined) > 200
+    assert [
+        line[-1] for line in defined if line[1] == "g" and not line[-1].startswith("spkv_")
+    ] == []
+    assert [
+        line[-1]
+        for line in defined
+        if line[2] == "O" and line[3] in (".data", ".bss", ".data.rel", ".data.rel.local")
+    ] == []
+
+
+def test_it_never_prints_exits_or_reads_the_environment(shell, root):
+    used = {
+        name.split("@")[0] for name in shell(f"nm -D --undefined-only -j {LIBRARY}", root).split()
+    }
+    assert "calloc" in used
+    assert (
+        used
+        & {
+            "exit",
+            "_exit",
+            "abort",
+            "getenv",
+            "printf",
+            "fprintf",
+            "puts",
+            "signal",
+            "sigaction",
+            "strtod",
+            "setlocale",
+        }
+        == set()
+    )
+
+
+def test_it_keeps_the_released_abi(shell, root):
+    if os.uname().machine != "x86_64":
+        pytest.skip("the baseline is for x86-64")
+    shell(
+        f"abidiff --no-added-syms --headers-dir2 include --drop-private-types --suppressions "
+        f"tests/released/abi.ignore tests/released/libspkv-1.0.abi {LIBRARY}",
+        root,
+    )
+
+
+def test_it_is_small(shell, tmp_path):
+    shell(f"strip -o stripped {LIBRARY}", tmp_path)
+    assert (tmp_path / "stripped").stat().st_size <= 1_500_000
+
+
+@pytest.mark.parametrize(
+    "compiler",
+    ["gcc -xc -std=c99", "clang -xc -std=c99", "g++ -xc++ -std=c++11", "clang++ -xc++ -std=c++11"],
+)
+def test_the_header_stands_alone(shell, root, compiler):
+    shell(
+        f"{compiler} -Wall -Wextra -Wpedantic -Wconversion -Werror -fsyntax-only include/spkv.h",
+        root,
+    )

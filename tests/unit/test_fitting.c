@@ -1,0 +1,80 @@
+/* EM, LBG and the score map recover what made-up data was drawn from. */
+#include "math/em.h"
+#include "math/score_map.h"
+#include "support.h"
+
+static uint64_t seed = 1;
+
+static double normal(void) {
+    return sqrt(-2 * log(uniform(&seed, 1e-12, 1))) * cos(uniform(&seed, 0, 2 * M_PI));
+}
+
+static void em_and_lbg_find_the_clusters(void **state) {
+    (void)state;
+    enum { COUNT = 30000 };
+    static const double means[3][2] = {{-8, 0}, {0, 9}, {7, -3}}, deviations[3] = {1, 0.5, 1.5},
+                        weights[3] = {0.4, 0.3, 0.3};
+    float *rows = scratch(2 * (size_t)COUNT, sizeof *rows);
+    for (int t = 0; t < COUNT; t++) {
+        int k = (t % 10 >= 4) + (t % 10 >= 7);
+        for (int d = 0; d < 2; d++)
+            rows[2 * t + d] = (float)(means[k][d] + deviations[k] * normal());
+    }
+    for (int codebook = 0; codebook < 2; codebook++) {
+        gmm shape = {.mixtures = 3, .dimension = 2, .bands = 1};
+        gmm model = spkv_gmm_place(&shape, scratch(spkv_gmm_floats(&shape), sizeof(float)));
+        OK(spkv_em_train, (&(em_job){spkv_kernels(KERNELS_AUTO), rows, COUNT, 2, 1, 40, codebook}),
+           &model);
+        for (int k = 0; k < 3; k++) {
+            int w = 0;
+            while (fabs(model.means[2 * w] - means[k][0]) > 0.1) assert_true(++w < 3);
+            assert_close(model.means[2 * w + 1], means[k][1], 0.1);
+            assert_close(model.weights[w], weights[k], 0.005);
+            assert_close(sqrtf(model.variances[2 * w]), deviations[k], 0.1);
+        }
+    }
+}
+
+/* Impostors drift upward and spread in noise, and the second group scores higher throughout. */
+static labelled_trial draw(size_t index) {
+    bool target = index % 20 < 2, noisy = index / 20 % 2;
+    uint32_t group = index % 2;
+    double score = (noisy ? 2 : 0) + (noisy ? 2 : 1) * (normal() + (target ? 4 : 0) + 0.3 * group);
+    return (labelled_trial){
+        {(float)score, {3, noisy ? 5 : 35, 0}, {{15, 35, 0}, 80}}, group, target};
+}
+
+static void the_rate_holds_at_each_quality_in_the_hardest_group(void **state) {
+    (void)state;
+    enum { COUNT = 60000, CHECKED = 400000 };
+    labelled_trial *trials = scratch(COUNT, sizeof *trials);
+    for (size_t i = 0; i < COUNT; i++) trials[i] = draw(i);
+    score_map map;
+    EXPECT(SPKV_ERROR_TOO_LITTLE, spkv_map_fit, trials, 500, 2, NULL, &map);
+    OK(spkv_map_fit, trials, COUNT, 2, NULL, &map);
+    assert_close(spkv_map_strictest_rate(&map), 30.0 / 54000, 1e-5);
+    assert_true(isinf(spkv_map_threshold(&map, 1e-4)));
+    double accepted[2][2] = {0}, threshold = spkv_map_threshold(&map, 0.01);
+    for (size_t i = 0; i < CHECKED; i++) {
+        labelled_trial next = draw(i);
+        if (!next.is_target && spkv_map_margin(&map, &next.trial) > threshold)
+            accepted[next.group][i / 20 % 2] += 4 / (0.9 * CHECKED);
+    }
+    for (int noisy = 0; noisy < 2; noisy++) {
+        assert_close(accepted[1][noisy], 0.01, 0.003);
+        assert_close(accepted[0][noisy], 0.0043, 0.002);
+        /* Two unit normals 4 apart have a ratio of 1 halfway, and its log rises by 4 a unit. */
+        trial halfway = draw(20 * (size_t)noisy).trial;
+        halfway.score = noisy ? 6.3F : 2.15F;
+        assert_close(spkv_map_llr(&map, &halfway), 0, 0.3);
+        halfway.score += noisy ? 2 : 1;
+        assert_close(spkv_map_llr(&map, &halfway), 3.9, 0.5);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(em_and_lbg_find_the_clusters),
+        cmocka_unit_test(the_rate_holds_at_each_quality_in_the_hardest_group)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
