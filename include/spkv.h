@@ -279,7 +279,7 @@ SPKV_API spkv_status spkv_session_identify(spkv_session *session, const spkv_gal
                                            spkv_result *results, uint64_t capacity, uint64_t *count,
                                            spkv_error *error);
 /* The voice as a unit vector of `*count` values; 512 always fit. The dot product of two is their
- * raw score. SPKV_ERROR_UNSUPPORTED if the strategy has none. */
+ * raw score, to within 0.01. SPKV_ERROR_UNSUPPORTED if the strategy has none. */
 SPKV_API spkv_status spkv_session_embedding(spkv_session *session, float *embedding,
                                             uint32_t capacity, uint32_t *count, spkv_error *error);
 /* A voiceprint that has also learnt from this finished session, to follow a voice as it changes.
@@ -419,8 +419,8 @@ SPKV_API void spkv_trainer_free(spkv_trainer *trainer);
 
 /* Learns from trials what scores mean. Add any cohort first, then voiceprints, then sessions. Each
  * session is tried against every voiceprint of its group. A group is one population under one
- * kind of enrolment, and the rate is made to hold in the hardest of them. The set-up's calibration,
- * if there is one, supplies the cohort and whatever these trials say nothing about. */
+ * kind of enrolment, and the hardest may pass at most three times the rate. The set-up's
+ * calibration, if there is one, supplies the cohort and whatever these trials say nothing about. */
 SPKV_API spkv_status spkv_calibrator_create(const spkv_setup *setup, spkv_calibrator **calibrator,
                                             spkv_error *error);
 /* Builds a new cohort, of at most 4096 other speakers, for a strategy that has embeddings. */

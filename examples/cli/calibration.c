@@ -73,7 +73,8 @@ static spkv_session *hear_under(const fitting *work, const clip *clean, conditio
     uint64_t pick = next_random(kind >= SHARED_NOISE ? &shared : &seed);
     const clip *noise = pick % BABBLE_SHARE ? bank_pick(&work->noises, pick / BABBLE_SHARE)
                                             : bank_pick(&work->babbles, set);
-    degradation how = {.telephone = kind == TELEPHONE};
+    degradation how = {0};
+    if (kind == TELEPHONE) how.telephone_from_hz = random_between(&shared, 150, 450);
     if (kind >= FAINT_NOISE && kind <= LOUD_NOISE)
         how.snr_db = 27 - 10.0 * kind + random_between(&seed, 0, 10);
     if (kind == SHARED_NOISE) how.snr_db = random_between(&shared, 8, 22);

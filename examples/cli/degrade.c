@@ -142,9 +142,9 @@ static void set_peak(clip *sound, float level) {
     for (size_t i = 0; i < sound->count; i++) sound->samples[i] *= level / peak;
 }
 
-/* 300 to 3400 Hz, with the noise of 8-bit mu-law. */
-static void by_telephone(clip *sound) {
-    band_pass(sound, 300, 3400);
+/* A band of 3200 Hz, with the noise of 8-bit mu-law. */
+static void by_telephone(clip *sound, double from_hz) {
+    band_pass(sound, from_hz, from_hz + 3200);
     set_peak(sound, 0.5F);
     const float steps = 127 / logf(256);
     for (float *x = sound->samples; x < sound->samples + sound->count; x++)
@@ -153,7 +153,7 @@ static void by_telephone(clip *sound) {
 }
 
 clip degrade(const clip *clean, const degradation *how) {
-    if (!how->seconds && !how->impulse && !how->noise && !how->telephone) {
+    if (!how->seconds && !how->impulse && !how->noise && !how->telephone_from_hz) {
         clip copy = *clean;
         size_t values = clean->count * clean->format.channels;
         copy.samples = allocate(values, sizeof(float));
@@ -171,7 +171,7 @@ clip degrade(const clip *clean, const degradation *how) {
         free(response);
     }
     if (how->noise) add_noise(&sound, how->noise, how->snr_db, how->seed);
-    if (how->telephone) by_telephone(&sound);
+    if (how->telephone_from_hz) by_telephone(&sound, how->telephone_from_hz);
     set_peak(&sound, 0.9F);
     return sound;
 }

@@ -23,8 +23,8 @@ typedef struct {
     double seconds; /* keep only so much, from the middle */
     const clip *impulse;
     const clip *noise;
-    double snr_db; /* over the whole clip, below 4 kHz */
-    bool telephone;
+    double snr_db;            /* over the whole clip, below 4 kHz */
+    double telephone_from_hz; /* the line's lower edge */
     uint64_t seed;
 } degradation;
 

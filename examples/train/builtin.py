@@ -6,6 +6,8 @@ from collections import defaultdict
 from pathlib import Path
 
 import corpus
+import numpy as np
+import soundfile
 import spkv
 from corpus import Clip, write_list
 
@@ -17,7 +19,8 @@ STRATEGIES = {
 }
 STEPS = 24000
 RATE = 4e-3
-SHARED_CHANNEL = ("so", "cr")  # sources whose speakers share a studio or a kind of device
+# Per-band scores can hardly tell this source's speakers apart, half of whom are children.
+LEFT_OUT = {"modified-recombination": ("so",), "reliable-selection": ("so",)}
 COHORT_EACH = {"ls": 290, "cv": 300, "so": 70, "cr": 40, "sc": 100}
 
 
@@ -28,13 +31,29 @@ def by_speaker(clips: list[Clip]) -> dict[str, list[Clip]]:
     return speakers
 
 
+def two_word_phrase(first: list[Clip], second: list[Clip], work: Path) -> list[Clip]:
+    """A longer phrase helps an impostor who knows it more than a single word does."""
+    joined, endings = [], by_speaker(second)
+    for speaker, clips in by_speaker(first).items():
+        for (_, start), (_, end) in zip(clips, endings.get(speaker, []), strict=False):
+            path = work.resolve() / f"{start.parents[1].name}-{speaker}-{start.stem}.flac"
+            soundfile.write(
+                path, np.concatenate([soundfile.read(p)[0] for p in (start, end)]), 16000
+            )
+            joined.append((speaker, path))
+    return joined
+
+
 def calibration_lists(root: Path, work: Path, without: tuple[str, ...]) -> list[Path]:
-    """One list for each source, and one for each word, whose impostors say the owner's word."""
+    """One list for each source, and one for each phrase, whose impostors say the owner's word."""
     held_out = corpus.held_out_speakers(root)
     groups = defaultdict(list, corpus.phrases(root))
     for clip in corpus.read_list(root / "train.tsv"):
         groups[clip[0][:2]].append(clip)
     kept = {name: [clip for clip in clips if clip[0] in held_out] for name, clips in groups.items()}
+    words = list(corpus.phrases(root))
+    for first, second in zip(words[::2], words[1::2], strict=False):
+        kept[f"{first}-{second}"] = two_word_phrase(kept[first], kept[second], work)
     return [
         write_list(work / f"held-out-{name}.tsv", clips)
         for name, clips in kept.items()
@@ -113,7 +132,7 @@ def main() -> None:
         for strategy in STRATEGIES[name]:
             calibrated = work / f"{strategy}.calibrated"
             if not calibrated.exists():
-                lists = calibration_lists(root, work, () if name == "embedding" else SHARED_CHANNEL)
+                lists = calibration_lists(root, work, LEFT_OUT.get(strategy, ()))
                 run(
                     "calibrate",
                     "--model",

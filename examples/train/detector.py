@@ -133,7 +133,7 @@ def train(data: dict[str, Tensor], augment: Augmenter, steps: int) -> Detector:
         weights[ROWS // 2 :] *= 1 + 8 * logits[ROWS // 2 :].detach().sigmoid().square()
         loss = functional.binary_cross_entropy_with_logits(logits, targets, weights)
         optimiser.zero_grad()
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         optimiser.step()
         schedule.step()
         if step % 1000 == 0:

@@ -49,7 +49,7 @@ def fit(
     steps: int,
     rate: float,
 ) -> None:
-    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network.to(memory_format=torch.channels_last)
     sizes = speech.bounds.diff().float()
     # Speakers with more speech are drawn more often, but not in proportion.
     odds = sizes**0.75
@@ -88,7 +88,7 @@ def fit(
             embeddings
         )
         optimiser.zero_grad()
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         optimiser.step()
         muon.step(step_rate)
         centres.data /= centres.data.norm(dim=1, keepdim=True)

@@ -28,7 +28,7 @@ def buzz(random: np.random.Generator, time: Signal) -> Signal:
         2 * np.pi * log_uniform(random, 0.3, 8) * time
     )
     cycle = np.cumsum(pitch * (1 + wobble)) / RATE % 1
-    orders = np.arange(1, max(2, min(int(4500 / pitch), random.integers(2, 90))))
+    orders = np.arange(1, max(2, min(int(4500 / pitch), int(random.integers(2, 90)))))
     gains = orders ** -random.uniform(0, 2) * np.exp(
         random.normal(0, random.uniform(0, 1), len(orders))
     )

@@ -41,7 +41,8 @@ def quantise(
 ) -> QuantisedNetwork:
     """`planes` are typical inputs. The result yields (embedding - centre) @ transform."""
     steps = activation_steps(network, planes)
-    layers, before = [], torch.full((4,), INPUT_STEP)
+    layers: list[QuantisedLayer] = []
+    before = torch.full((4,), INPUT_STEP)
     for layer, step in zip(network.typed_layers, steps, strict=True):
         gain, shift = folded(layer.norm)
         weights = layer.convolution.weight.permute(0, 3, 2, 1) * (gain / step)[:, None, None, None]
@@ -85,7 +86,8 @@ def match_statistics(norm: nn.BatchNorm1d | nn.BatchNorm2d, inputs: Tensor, shif
 @torch.no_grad()
 def restore(stored: QuantisedNetwork, planes: Tensor) -> Network:
     """A network that can be trained on from where `stored` is. `planes` are typical inputs."""
-    network = Network(len(stored.projection_biases)).eval()
+    network = Network(len(stored.projection_biases))
+    network.eval()
     fixed_steps = {
         len(TRUNK) - 1: torch.from_numpy(stored.value_scales),
         len(stored.layers) - 1: torch.tensor(ATTENTION_RANGE / LEVELS),

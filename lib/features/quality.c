@@ -6,6 +6,8 @@ enum {
     SOUND_GROUPS = 9, /* of filters; each neighbouring pair gives one bit of a cell */
     SOUND_SAMPLES = 224,
     LOWEST_LEVEL_DB = -130,
+    FALL_FRAMES = 4,
+    STEEPEST_FALL_DB = 20,
     LEAST_SURE_FRAMES = 12,
     SURE_ONE_IN = 6
 };
@@ -54,9 +56,13 @@ static int level_step(float power) {
 
 void spkv_quality_add(quality_sums *sums, const kernel_set *kernels, const frame_rows *rows,
                       int filters) {
+    int recent[FALL_FRAMES] = {0};
     for (int t = 0; t < rows->count; t++) {
-        sums->levels[level_step(rows->ranges[t][RANGE_VOICE])]++;
+        int level = level_step(rows->ranges[t][RANGE_VOICE]);
+        int fall = CLAMP(recent[t % FALL_FRAMES] - level, 0, STEEPEST_FALL_DB);
+        sums->levels[recent[t % FALL_FRAMES] = level]++;
         if (rows->speech[t] < SPEECH_THRESHOLD) continue;
+        sums->falls += fall * fall * fall * fall;
         if (sums->speech_frames++ == 0) sums->first_frame = rows->frames[t];
         sums->last_frame = rows->frames[t];
         sums->sure_frames += rows->speech[t] >= SURE_SPEECH;
@@ -83,6 +89,7 @@ speech_quality spkv_quality(const quality_sums *sums) {
     double ratio = ranges[RANGE_VOICE] / (double)sums->speech_frames / noise_power(sums) - 1;
     return (speech_quality){.seconds = (float)sums->speech_frames / FRAMES_PER_SECOND,
                             .snr_db = (float)(10 * log10(CLAMP(ratio, 1, 1e4))),
+                            .fall_db = (float)sqrt(sqrt(sums->falls / (double)sums->speech_frames)),
                             .narrowband = ranges[RANGE_ABOVE_CUTOFF] <=
                                           NARROWBAND_RATIO * ranges[RANGE_BELOW_CUTOFF]};
 }

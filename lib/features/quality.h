@@ -20,6 +20,7 @@ typedef struct {
     double speech_ranges[RANGE_COUNT];
     uint64_t levels[LEVEL_STEPS]; /* how many frames have each power, in steps of 1 dB */
     uint64_t sounds[SOUND_CELLS]; /* how many speech frames have each spectral shape */
+    double falls;                 /* the sum of the fourth powers of the level's drops */
     uint64_t first_frame, last_frame;
 } quality_sums;
 
@@ -27,6 +28,7 @@ typedef struct {
     float seconds; /* of speech; 0 if none of it was surely a voice */
     float snr_db;
     float narrowband; /* the share of the speech that is */
+    float fall_db;    /* how steeply the level can drop, which echoes limit */
 } speech_quality;
 
 void spkv_quality_add(quality_sums *sums, const kernel_set *kernels, const frame_rows *rows,

@@ -8,7 +8,7 @@
 enum {
     MAX_UNKNOWNS = 2 * QUALITY_TERMS,
     MOST_FITTED = 200000, /* impostor trials that a regression looks at */
-    ROUNDS = 40,
+    ROUNDS = 30,
     LEAST_TARGETS = 30,
     LEAST_IMPOSTORS = 1000,
     LEAST_ERRORS = 10,       /* to vouch for a rate of 1 % or more */
@@ -17,9 +17,13 @@ enum {
 
 /* How firmly a weight keeps to the prior's, as a share of all trials. */
 #define RIDGE 2e-4
+/* How many times the rate the hardest group may have. */
+#define GROUP_ALLOWANCE 3.0
+/* What the hardest group with a hazard may pass when 1 % is asked for; unseen ones do worse. */
+static const double hazard_rates[HAZARDS] = {0.003, 0.003, 0.003, 0.01};
 
 typedef struct {
-    double weight, impostors, above;
+    double impostors, above;
 } group_tally;
 
 typedef struct {
@@ -69,20 +73,10 @@ static bool is_fitted(const trial_set *set, size_t i) {
     return set->trials[i].is_target || (i * 0x9e3779b1U >> 8 & 0xffff) % set->stride == 0;
 }
 
-/* Lets the groups in which too many impostors pass count for more in the next round. */
-static void favour_hard_groups(const trial_set *set, double rate) {
-    for (group_tally *group = set->groups; group < set->groups + set->group_count; group++) {
-        double weight =
-            group->weight * pow((group->above + 3) / (rate * group->impostors + 3), 0.3);
-        *group = (group_tally){.weight = CLAMP(weight, 0.05, 20.0)};
-    }
-}
-
-/* Smoothed quantile regression: moves `weights` until, at every quality, `rate` of the hardest
- * groups' impostors have a margin above `level`. A weight's unit is worth `scale` in margin. */
+/* Smoothed quantile regression: moves `weights` until, at every quality, `rate` of the impostors
+ * have a margin above `level`. A weight's unit is worth `scale` in margin. */
 static void fit_quantile(const trial_set *set, score_map *map, float *weights, const float *prior,
                          double level, double rate, double scale) {
-    for (uint32_t g = 0; g < set->group_count; g++) set->groups[g] = (group_tally){.weight = 1};
     for (int round = 0; round < ROUNDS; round++) {
         newton_step step = {.size = QUALITY_TERMS};
         double softness = fmax(0.06, 0.5 * pow(0.8, round)), terms[QUALITY_TERMS];
@@ -91,14 +85,10 @@ static void fit_quantile(const trial_set *set, score_map *map, float *weights, c
             if (next->is_target || !is_fitted(set, i)) continue;
             spkv_quality_terms(&next->trial, terms);
             double above = 1 / (1 + exp((level - spkv_map_margin(map, &next->trial)) / softness));
-            group_tally *group = &set->groups[next->group];
-            group->impostors++;
-            group->above += above;
-            add_trial(&step, terms, group->weight * (above - rate),
-                      group->weight * (above * (1 - above) / softness + rate / 4) * scale);
+            add_trial(&step, terms, above - rate,
+                      (above * (1 - above) / softness + rate / 4) * scale);
         }
         take_step(&step, prior, weights, 0.5 / scale);
-        if (round >= ROUNDS / 4) favour_hard_groups(set, rate);
     }
 }
 
@@ -125,7 +115,7 @@ static void fit_llr(const trial_set *set, const score_map *prior, score_map *map
     memcpy(start + QUALITY_TERMS, prior->llr_slope, sizeof prior->llr_slope);
     double target_weight =
         (double)(set->count - set->targets) / (double)(set->stride * set->targets);
-    for (int round = 0; round < ROUNDS / 3; round++) {
+    for (int round = 0; round < ROUNDS / 2; round++) {
         newton_step step = {.size = MAX_UNKNOWNS};
         for (size_t i = 0; i < set->count; i++) {
             if (!is_fitted(set, i)) continue;
@@ -156,34 +146,48 @@ static int highest_first(const void *a, const void *b) {
     return (x < y) - (x > y);
 }
 
-/* The lowest margin at which no group exceeds `rate` by more than chance explains. Trials share
- * their speakers and clips, which is taken to double the deviation of a count. */
-static float hardest_threshold(const trial_set *set, const impostor *sorted, size_t count,
-                               double rate) {
-    for (uint32_t g = 0; g < set->group_count; g++) set->groups[g].above = 0;
+/* The lowest margin that `rate` of these impostors pass, and in no group more than `allowance`
+ * times that and what chance explains. Trials share their speakers and clips, which is taken to
+ * double the deviation of a count. */
+static float threshold_for(const trial_set *set, const impostor *sorted, size_t count, double rate,
+                           double allowance) {
+    for (uint32_t g = 0; g < set->group_count; g++) set->groups[g] = (group_tally){0};
+    for (size_t i = 0; i < count; i++) set->groups[sorted[i].group].impostors++;
     size_t i = 0;
     for (; (double)(i + 1) < rate * (double)count; i++) {
         group_tally *group = &set->groups[sorted[i].group];
-        double expected = rate * group->impostors;
-        if (++group->above > expected + 2 * (2 * sqrt(expected + 4))) break;
+        double allowed = allowance * rate * group->impostors;
+        if (++group->above > allowed + 2 * (2 * sqrt(allowed + 4))) break;
     }
     return sorted[i].margin;
 }
 
-static void fit_thresholds(const trial_set *set, impostor *sorted, score_map *map) {
+/* Those that have the hazard in full, or all for HAZARDS. Returns how many there are. */
+static size_t sort_impostors(const trial_set *set, const score_map *map, int hazard,
+                             impostor *sorted) {
     size_t count = 0;
-    for (const labelled_trial *next = set->trials; next < set->trials + set->count; next++) {
-        if (next->is_target) continue;
-        sorted[count++] = (impostor){(float)spkv_map_margin(map, &next->trial), next->group};
-        set->groups[next->group].impostors++;
-    }
+    for (const labelled_trial *next = set->trials; next < set->trials + set->count; next++)
+        if (!next->is_target && (hazard == HAZARDS || spkv_hazard(&next->trial, hazard) > 0.99))
+            sorted[count++] = (impostor){(float)spkv_map_margin(map, &next->trial), next->group};
     qsort(sorted, count, sizeof *sorted, highest_first);
+    return count;
+}
+
+static void fit_thresholds(const trial_set *set, impostor *sorted, score_map *map) {
+    size_t count = sort_impostors(set, map, HAZARDS, sorted);
     for (uint32_t i = 0; i < MAX_RATE_STEPS; i++) {
         double rate = pow(10, -(i + 1.0) / RATE_STEPS_PER_DECADE);
         if (rate * (double)count + 1e-6 <
             (i < 2 * RATE_STEPS_PER_DECADE ? LEAST_ERRORS : LEAST_STRICT_ERRORS))
             break;
-        map->thresholds[map->threshold_count++] = hardest_threshold(set, sorted, count, rate);
+        map->thresholds[map->threshold_count++] =
+            threshold_for(set, sorted, count, rate, GROUP_ALLOWANCE);
+    }
+    for (int hazard = 0; hazard < HAZARDS; hazard++) {
+        count = sort_impostors(set, map, hazard, sorted);
+        float hardest =
+            count ? threshold_for(set, sorted, count, hazard_rates[hazard], 1) : -INFINITY;
+        map->cautions[hazard] = fmaxf(hardest - (float)spkv_map_threshold(map, 0.01), 0);
     }
 }
 

@@ -8,31 +8,59 @@ static double shortness(float seconds) { return 0.6 / sqrt(CLAMP(seconds, 0.25F,
 static double noisiness(float snr_db) { return CLAMP((32 - snr_db) / 28, 0.0F, 1.15F); }
 
 /* A phrase that is said many times counts as the little free speech that has as many sounds. */
-static float varied_seconds(const enrolled_quality *enrolled) {
+static double sameness(const enrolled_quality *enrolled) {
     float relative = enrolled->variety / 60;
-    return MIN(enrolled->speech.seconds, 3 * relative * relative * relative);
+    float varied_seconds = MIN(enrolled->speech.seconds, 3 * relative * relative * relative);
+    return CLAMP((9 - varied_seconds) / 5, 0.0F, 1.0F);
+}
+
+static float steeper_fall(const trial *attempt) {
+    return MAX(attempt->test.fall_db, attempt->enrolled.speech.fall_db);
+}
+
+double spkv_hazard(const trial *attempt, int hazard) {
+    const speech_quality *test = &attempt->test;
+    double same = sameness(&attempt->enrolled);
+    if (hazard == HAZARD_PHRASE) return same;
+    if (hazard == HAZARD_BRIEF) return (1 - same) * CLAMP(2.5F - test->seconds, 0.0F, 1.0F);
+    if (hazard == HAZARD_ROOM)
+        return (1 - same) * CLAMP((8 - steeper_fall(attempt)) / 1.5F, 0.0F, 1.0F);
+    return attempt->cohort_cosine ? 0
+                                  : fabsf(test->narrowband - attempt->enrolled.speech.narrowband);
 }
 
 void spkv_quality_terms(const trial *attempt, double terms[QUALITY_TERMS]) {
     const speech_quality *test = &attempt->test, *enrolled = &attempt->enrolled.speech;
     double brief = shortness(test->seconds), thin = shortness(enrolled->seconds);
     double noise = noisiness(test->snr_db), enrolled_noise = noisiness(enrolled->snr_db);
-    double same = shortness(varied_seconds(&attempt->enrolled));
+    double same = sameness(&attempt->enrolled);
     double both_narrow = test->narrowband * enrolled->narrowband;
+    double test_narrow = test->narrowband - both_narrow;
+    double enrolled_narrow = enrolled->narrowband - both_narrow;
+    /* Two recordings that are both unlike anyone in the cohort often share a channel. */
+    double strange =
+        attempt->cohort_cosine ? CLAMP((0.35 - attempt->cohort_cosine) * 10, -1.0, 1.5) : 0;
+    double echoes = CLAMP((8.5 - steeper_fall(attempt)) / 3, 0.0, 1.3);
     const double values[QUALITY_TERMS] = {1,
                                           brief,
                                           thin,
                                           same,
                                           same * brief,
-                                          thin * brief,
                                           noise,
                                           noise * noise,
-                                          noise * thin,
+                                          noise * same,
                                           enrolled_noise,
                                           enrolled_noise * noise,
-                                          test->narrowband - both_narrow,
-                                          enrolled->narrowband - both_narrow,
-                                          both_narrow};
+                                          enrolled_noise * noise * same,
+                                          test_narrow,
+                                          enrolled_narrow,
+                                          (test_narrow + enrolled_narrow) * same,
+                                          both_narrow,
+                                          both_narrow * same,
+                                          strange,
+                                          strange * same,
+                                          echoes,
+                                          echoes * enrolled_noise};
     memcpy(terms, values, sizeof values);
 }
 
@@ -66,4 +94,14 @@ double spkv_map_threshold(const score_map *map, double rate) {
     int below = (int)fmin(position, last - 1);
     return map->thresholds[below] +
            (position - below) * (map->thresholds[below + 1] - map->thresholds[below]);
+}
+
+bool spkv_map_accepts(const score_map *map, const trial *attempt, double rate) {
+    /* Saying less must never lower the bar, although it lowers the average impostor's score. */
+    trial longer = *attempt;
+    longer.test.seconds = MAX(attempt->test.seconds, 3.0F);
+    double margin = MIN(spkv_map_margin(map, &longer), spkv_map_margin(map, attempt));
+    for (int hazard = 0; hazard < HAZARDS; hazard++)
+        margin -= map->cautions[hazard] * spkv_hazard(attempt, hazard);
+    return isfinite(margin) && margin > spkv_map_threshold(map, rate);
 }

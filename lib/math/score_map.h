@@ -4,7 +4,16 @@
 
 #include "features/quality.h"
 
-enum { QUALITY_TERMS = 14, RATE_STEPS_PER_DECADE = 4, MAX_RATE_STEPS = 28 };
+enum { QUALITY_TERMS = 20, RATE_STEPS_PER_DECADE = 4, MAX_RATE_STEPS = 28 };
+
+/* Where impostors' scores depend on particulars that no trials cover. */
+enum {
+    HAZARD_PHRASE,    /* which pass phrase */
+    HAZARD_BANDWIDTH, /* without a cohort to even it out, which line stands on one side alone */
+    HAZARD_BRIEF,     /* which few sounds meet a long enrolment */
+    HAZARD_ROOM,      /* which room both sides share */
+    HAZARDS
+};
 
 typedef struct {
     speech_quality speech;
@@ -16,6 +25,7 @@ typedef struct {
 typedef struct {
     float origin[QUALITY_TERMS], unit[QUALITY_TERMS];
     float llr_offset[QUALITY_TERMS], llr_slope[QUALITY_TERMS];
+    float cautions[HAZARDS]; /* each is added to a threshold, as far as its hazard is there */
     /* Threshold i is the margin that impostors reach at a rate of 10^(-(i + 1) / 4). */
     float thresholds[MAX_RATE_STEPS];
     uint32_t threshold_count;
@@ -25,6 +35,7 @@ typedef struct {
     float score;
     speech_quality test;
     enrolled_quality enrolled;
+    float cohort_cosine; /* the mean for both sides' nearest in the cohort; 0 without one */
 } trial;
 
 typedef struct {
@@ -33,12 +44,15 @@ typedef struct {
     bool is_target;
 } labelled_trial;
 
+/* From 0 to 1. */
+double spkv_hazard(const trial *attempt, int hazard);
 void spkv_quality_terms(const trial *attempt, double terms[QUALITY_TERMS]);
 double spkv_map_margin(const score_map *map, const trial *attempt);
 double spkv_map_llr(const score_map *map, const trial *attempt);
 double spkv_map_strictest_rate(const score_map *map);
 /* Infinite for a rate below the strictest. */
 double spkv_map_threshold(const score_map *map, double rate);
+bool spkv_map_accepts(const score_map *map, const trial *attempt, double rate);
 
 /* `prior` can be NULL. The map keeps to it wherever the trials say little. */
 spkv_status spkv_map_fit(const labelled_trial *trials, size_t count, uint32_t groups,

@@ -21,7 +21,8 @@ static void read_fields(container_reader *reader, voiceprint_fields *fields) {
     spkv_read_into(reader, speech, sizeof *speech);
     spkv_read_expect(reader,
                      speech->seconds > 0 && speech->seconds < 1e12F && speech->snr_db >= 0 &&
-                         speech->snr_db < 100 && speech->narrowband >= 0 && speech->narrowband <= 1,
+                         speech->snr_db < 100 && speech->narrowband >= 0 &&
+                         speech->narrowband <= 1 && speech->fall_db >= 0 && speech->fall_db < 100,
                      "a number is out of range");
     const uint8_t *sounds = spkv_read(reader, SOUND_CELLS);
     for (int i = 0; sounds && i < SOUND_CELLS; i++) fields->sounds[i] = sounds[i];

@@ -136,7 +136,8 @@ static spkv_status add_trials(spkv_calibrator *calibrator, uint32_t group, uint6
     const enrolled *claims = calibrator->enrolled.data;
     for (size_t i = 0; i < COUNT_IN(calibrator->enrolled, enrolled); i++) {
         if (claims[i].group != group) continue;
-        labelled_trial added = {{0, session->seen.quality, claims[i].voiceprint->quality},
+        labelled_trial added = {{0, session->seen.quality, claims[i].voiceprint->quality,
+                                 (claims[i].spread.mean + spread.mean) / 2},
                                 group,
                                 claims[i].speaker == speaker};
         TRY(score_trial(calibrator, session, spread, i, &added.trial.score, error));

@@ -92,11 +92,17 @@ spkv_result spkv_session_describe(const spkv_session *session) {
     return result;
 }
 
+trial spkv_session_trial(const spkv_session *session, double score,
+                         const enrolled_quality *enrolled, cohort_spread claimed) {
+    return (trial){(float)score, session->seen.quality, *enrolled,
+                   (claimed.mean + session->seen.spread.mean) / 2};
+}
+
 void spkv_session_decide(const spkv_session *session, const enrolled_quality *enrolled,
-                         size_t candidates, spkv_result *result) {
+                         cohort_spread claimed, size_t candidates, spkv_result *result) {
     if (!session->core.calibration) return;
     const score_map *map = &session->core.calibration->map;
-    trial attempt = {(float)result->score, session->seen.quality, *enrolled};
+    trial attempt = spkv_session_trial(session, result->score, enrolled, claimed);
     result->llr = spkv_map_llr(map, &attempt);
     if (result->reason != SPKV_REASON_NONE) return;
     double rate = session->core.settings[SETTING_FALSE_ACCEPT] / (double)candidates;
@@ -104,9 +110,7 @@ void spkv_session_decide(const spkv_session *session, const enrolled_quality *en
         result->reason = SPKV_REASON_GALLERY_TOO_LARGE;
         return;
     }
-    double margin = spkv_map_margin(map, &attempt);
-    if (isfinite(margin) &&
-        margin > spkv_map_threshold(map, session->finished ? rate : rate * RUNNING_SHARE)) {
+    if (spkv_map_accepts(map, &attempt, session->finished ? rate : rate * RUNNING_SHARE)) {
         result->decision = SPKV_ACCEPT;
     } else if (session->finished || result->llr < EARLY_REJECT_LLR) {
         result->decision = SPKV_REJECT;
@@ -136,7 +140,7 @@ spkv_status spkv_session_verify(spkv_session *session, const spkv_voiceprint *vo
         TRY(spkv_session_score(session, voiceprint, error));
         found.raw_score = session->last.raw_score;
         found.score = session->last.score;
-        spkv_session_decide(session, &voiceprint->quality, 1, &found);
+        spkv_session_decide(session, &voiceprint->quality, session->last.spread, 1, &found);
     }
     spkv_result_store(result, 0, &found);
     return SPKV_OK;

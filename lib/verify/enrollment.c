@@ -125,6 +125,7 @@ static void describe_take(voiceprint_fields *fields, const evidence *seen) {
     }
     blend(&speech->snr_db, seen->quality.snr_db, share);
     blend(&speech->narrowband, seen->quality.narrowband, share);
+    blend(&speech->fall_db, seen->quality.fall_db, share);
     speech->seconds += seen->quality.seconds;
     fields->takes += fields->takes < UINT32_MAX;
 }
@@ -253,10 +254,9 @@ static spkv_status check_clear_accept(spkv_session *session, const spkv_voicepri
     const score_map *map = &session->core.calibration->map;
     double rate = fmin(session->core.settings[SETTING_FALSE_ACCEPT], 0.01) * ADAPTATION_RATE_SHARE;
     TRY(spkv_session_score_payload(session, voiceprint->fields.enrolled, error));
-    trial attempt = {(float)session->last.score, session->seen.quality, voiceprint->quality};
-    if (spkv_map_margin(map, &attempt) >
-        spkv_map_threshold(map, fmax(rate, spkv_map_strictest_rate(map))))
-        return SPKV_OK;
+    trial attempt = spkv_session_trial(session, session->last.score, &voiceprint->quality,
+                                       session->last.spread);
+    if (spkv_map_accepts(map, &attempt, fmax(rate, spkv_map_strictest_rate(map)))) return SPKV_OK;
     return FAIL(error, SPKV_ERROR_OTHER_VOICE,
                 "adaptation needs a clear accept, and this is not one");
 }

@@ -109,8 +109,12 @@ const char *spkv_gallery_id(const spkv_gallery *gallery, uint64_t index) {
     return (const char *)gallery->ids.data + member_at(gallery, (size_t)index)->id;
 }
 
-static const enrolled_quality *quality_at(const spkv_gallery *gallery, size_t index) {
-    return &member_at(gallery, index)->quality;
+static void decide(const spkv_session *session, const spkv_gallery *gallery, size_t candidates,
+                   spkv_result *result) {
+    size_t index = (size_t)result->index;
+    const cohort_spread *spreads = gallery->spreads.data;
+    spkv_session_decide(session, &member_at(gallery, index)->quality,
+                        spreads ? spreads[index] : (cohort_spread){0}, candidates, result);
 }
 
 typedef struct {
@@ -176,7 +180,7 @@ spkv_status spkv_session_verify_each(spkv_session *session, const spkv_gallery *
             take_scores(result_at(results, block.first + i), &block, i);
     }
     for (size_t i = 0; blank.speech_seconds > 0 && i < gallery->count; i++)
-        spkv_session_decide(session, quality_at(gallery, i), 1, result_at(results, i));
+        decide(session, gallery, 1, result_at(results, i));
     return SPKV_OK;
 }
 
@@ -238,8 +242,7 @@ spkv_status spkv_session_identify(spkv_session *session, const spkv_gallery *gal
     TRY(rank(session, gallery, blank, results, ranked, error));
     for (size_t i = 0; i < ranked; i++) {
         spkv_result *result = result_at(results, i);
-        spkv_session_decide(session, quality_at(gallery, (size_t)result->index), gallery->count,
-                            result);
+        decide(session, gallery, gallery->count, result);
         if (i && result->decision == SPKV_ACCEPT) result->decision = SPKV_REJECT;
     }
     *count = ranked;

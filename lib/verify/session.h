@@ -62,9 +62,11 @@ spkv_status spkv_session_score(spkv_session *session, const spkv_voiceprint *voi
 
 /* A result for the evidence, with no score yet. */
 spkv_result spkv_session_describe(const spkv_session *session);
+trial spkv_session_trial(const spkv_session *session, double score,
+                         const enrolled_quality *enrolled, cohort_spread claimed);
 /* Completes a result that has its score. One of `candidates` is to be accepted at most. */
 void spkv_session_decide(const spkv_session *session, const enrolled_quality *enrolled,
-                         size_t candidates, spkv_result *result);
+                         cohort_spread claimed, size_t candidates, spkv_result *result);
 /* Copies to the `index`th of the caller's results. */
 void spkv_result_store(spkv_result *results, size_t index, const spkv_result *result);
 

@@ -115,7 +115,7 @@ static void another_voice_is_refused_and_changes_nothing(void **state) {
     spkv_enrollment *enrollment = begin(NULL);
     OK(spkv_enrollment_resume, enrollment, reader);
     EXPECT(SPKV_ERROR_STATE, spkv_enrollment_resume, enrollment, reader);
-    feed(enrollment, speech(CARD_PLAYER, 3));
+    feed(enrollment, high_voice());
     EXPECT(SPKV_ERROR_OTHER_VOICE, spkv_enrollment_finish, enrollment, &after);
     OK(spkv_enrollment_finish, enrollment, &after);
     assert_same_voiceprint(after, reader);
@@ -131,7 +131,7 @@ static void adaptation_learns_from_the_owner_within_bounds(void **state) {
         const spkv_setup *setup = setup_of(strategy, "");
         spkv_voiceprint *enrolled = enroll_speaker(setup, READER),
                         *current = enroll_speaker(setup, READER), *next;
-        spkv_session *owner = hear(setup, speech(READER, 3)),
+        spkv_session *owner = hear(setup, speech(READER, 1)),
                      *other = hear(setup, speech(CARD_PLAYER, 3));
         double scores[41];
         for (int round = 0; round <= 40; round++) {

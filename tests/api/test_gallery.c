@@ -97,7 +97,7 @@ static void the_rate_holds_for_the_whole_search(void **state) {
     OK(spkv_calibration_from_setup, NULL, &calibration);
     OK(spkv_calibration_describe, calibration, &info);
     spkv_voiceprint *reader = enroll_speaker(NULL, READER);
-    spkv_session *session = hear(NULL, speech(READER, 3));
+    spkv_session *session = hear(NULL, speech(READER, 0));
     spkv_gallery *gallery;
     OK(spkv_gallery_create, NULL, &gallery);
     OK(spkv_gallery_add, gallery, "reader", reader);

@@ -150,7 +150,9 @@ static void the_same_speech_scores_the_same(void **state) {
         const spkv_setup *setup = setup_of(strategy, "");
         spkv_voiceprint *reader = enroll_speaker(setup, READER);
         double plain = verify_sound(setup, reader, clip).raw_score;
-        double gap = plain - verify_sound(setup, reader, speech(CARD_PLAYER, 3)).raw_score;
+        double gap = plain - (verify_sound(setup, reader, speech(CARD_PLAYER, 3)).raw_score +
+                              verify_sound(setup, reader, high_voice()).raw_score) /
+                                 2;
         for (size_t i = 0; i < COUNT_OF(forms) + COUNT_OF(stereo); i++) {
             const float *gains = stereo[i < COUNT_OF(forms) ? 0 : i - COUNT_OF(forms)];
             spkv_result result = i < COUNT_OF(forms)

@@ -51,7 +51,10 @@ def test_score_is_what_verify_says(tool, store, reader, cards, tmp_path):
 def test_an_id_is_replaced_or_topped_up_only_on_request(tool, store, reader, cards, tmp_path):
     before = (tmp_path / "voices.db").read_bytes()
     assert "--add" in tool.error("enroll", *store, "reader", *cards)
-    assert "another voice" in tool.error("enroll", *store, "--add", "reader", cards[4])
+    faster = {"input": cards[4].read_bytes()[44:]}
+    assert "another voice" in tool.error(
+        "enroll", *store, "--add", "--rate", 21333, "reader", "-", **faster
+    )
     assert "more seconds" in tool.error("enroll", *store, "brief", cards[0])
     assert "missing.wav" in tool.error("enroll", *store, "other", cards[4], "missing.wav")
     assert (tmp_path / "voices.db").read_bytes() == before

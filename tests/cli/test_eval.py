@@ -87,7 +87,7 @@ def test_conditions_strategies_and_pictures(tool, lists, tmp_path):
         "--strategy",
         "embedding",
         "--strategy",
-        "full-band:relevance=8",
+        "full-band:relevance=4",
         "--noise",
         "hiss.wav",
         "--snr",

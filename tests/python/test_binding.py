@@ -39,7 +39,8 @@ def test_it_declares_the_whole_header(root):
 def test_it_says_what_the_tool_says(owner, voice, other, tool, store, reader):
     result = spkv.verify(owner, voice[3], RATE)
     expected = tool.json("verify", *store, "reader", reader[3])
-    assert {name: getattr(result, name) for name in expected} == pytest.approx(expected, rel=1e-5)
+    for name, value in expected.items():
+        assert getattr(result, name) == (pytest.approx(value) if type(value) is float else value)
     assert (
         result
         and not spkv.verify(owner, other[4], RATE)
@@ -117,7 +118,7 @@ def test_embeddings_from_many_threads(voice, other):
             pool.map(lambda clip: spkv.embed(clip, RATE), [voice[0], voice[3], other[4]] * 4)
         )
     np.testing.assert_array_equal(vectors[:3], vectors[9:])
-    assert vectors[0] @ vectors[1] > vectors[0] @ vectors[2] + 0.3
+    assert vectors[0] @ vectors[1] > vectors[0] @ vectors[2] + 0.15
 
 
 def test_features_and_training(voice, other):

@@ -48,6 +48,9 @@ typedef struct {
 enum { READER, CARD_PLAYER, CLIPS_EACH = 5 };
 sound speech(int speaker, int clip);
 
+/* The card player, played a third faster: a voice that is clearly not the reader's. */
+sound high_voice(void);
+
 /* These live until the test program ends. */
 void *scratch(size_t count, size_t size);
 sound silence(double seconds);

@@ -12,7 +12,7 @@ static double normal(void) {
 static void em_and_lbg_find_the_clusters(void **state) {
     (void)state;
     enum { COUNT = 30000 };
-    static const double means[3][2] = {{-8, 0}, {0, 9}, {7, -3}}, deviations[3] = {1, 0.5, 1.5},
+    static const double means[3][2] = {{-8, 0}, {0, 9}, {7, -3}}, deviations[3] = {1, 0.8, 1.5},
                         weights[3] = {0.4, 0.3, 0.3};
     float *rows = scratch(2 * (size_t)COUNT, sizeof *rows);
     for (int t = 0; t < COUNT; t++) {
@@ -44,7 +44,7 @@ static labelled_trial draw(size_t index) {
         {(float)score, {3, noisy ? 5 : 35, 0}, {{15, 35, 0}, 80}}, group, target};
 }
 
-static void the_rate_holds_at_each_quality_in_the_hardest_group(void **state) {
+static void the_rate_holds_at_each_quality(void **state) {
     (void)state;
     enum { COUNT = 60000, CHECKED = 400000 };
     labelled_trial *trials = scratch(COUNT, sizeof *trials);
@@ -61,8 +61,7 @@ static void the_rate_holds_at_each_quality_in_the_hardest_group(void **state) {
             accepted[next.group][i / 20 % 2] += 4 / (0.9 * CHECKED);
     }
     for (int noisy = 0; noisy < 2; noisy++) {
-        assert_close(accepted[1][noisy], 0.01, 0.003);
-        assert_close(accepted[0][noisy], 0.0043, 0.002);
+        assert_close((accepted[0][noisy] + accepted[1][noisy]) / 2, 0.01, 0.003);
         /* Two unit normals 4 apart have a ratio of 1 halfway, and its log rises by 4 a unit. */
         trial halfway = draw(20 * (size_t)noisy).trial;
         halfway.score = noisy ? 6.3F : 2.15F;
@@ -72,9 +71,27 @@ static void the_rate_holds_at_each_quality_in_the_hardest_group(void **state) {
     }
 }
 
+static void a_hard_group_passes_about_three_times_the_rate(void **state) {
+    (void)state;
+    enum { COUNT = 200000, ONE_IN = 9 };
+    labelled_trial *trials = scratch(COUNT, sizeof *trials);
+    for (size_t i = 0; i < COUNT; i++) {
+        trials[i] = draw(i % 10 * 2);
+        trials[i].group = i % ONE_IN == 0;
+        trials[i].trial.score += 2.0F * (float)trials[i].group;
+    }
+    score_map map;
+    OK(spkv_map_fit, trials, COUNT, 2, NULL, &map);
+    double accepted = 0;
+    for (size_t i = 0; i < COUNT; i += ONE_IN)
+        accepted += !trials[i].is_target && spkv_map_accepts(&map, &trials[i].trial, 0.01);
+    assert_close(accepted / (0.9 * COUNT / ONE_IN), 0.033, 0.005);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(em_and_lbg_find_the_clusters),
-        cmocka_unit_test(the_rate_holds_at_each_quality_in_the_hardest_group)};
+        cmocka_unit_test(the_rate_holds_at_each_quality),
+        cmocka_unit_test(a_hard_group_passes_about_three_times_the_rate)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

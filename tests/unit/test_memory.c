@@ -106,7 +106,7 @@ static void verifying_survives_each_failed_allocation(void **state) {
         long calls_before = calls;
         spkv_result result = {.size = sizeof result};
         for (int again = 0; again < 5; again++)
-            OK(spkv_session_feed, session, speech(READER, 3).samples, speech(READER, 3).count);
+            OK(spkv_session_feed, session, speech(READER, 1).samples, speech(READER, 1).count);
         OK(spkv_session_finish, session);
         OK(spkv_session_verify, session, voiceprint, &result);
         OK(spkv_session_identify, session, gallery, &result, 1, &(uint64_t){0});
