@@ -43,7 +43,7 @@ static void free_row(row saved) {
 
 int main(int count, char **paths) {
     if (count != 3) stop("usage: own_storage OWNER CALLER");
-    row saved = enroll_row("codebook", paths[1]);
+    row saved = enroll_row("full-band", paths[1]);
     /* A false accept here would hand over the account, so in earnest ask for a second factor. */
     int accepted = accepts(saved, paths[2]);
     if (accepted) {

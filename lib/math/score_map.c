@@ -97,10 +97,12 @@ double spkv_map_threshold(const score_map *map, double rate) {
 }
 
 bool spkv_map_accepts(const score_map *map, const trial *attempt, double rate) {
-    /* Saying less must never lower the bar, although it lowers the average impostor's score. */
-    trial longer = *attempt;
-    longer.test.seconds = MAX(attempt->test.seconds, 3.0F);
-    double margin = MIN(spkv_map_margin(map, &longer), spkv_map_margin(map, attempt));
+    /* Less speech or less bandwidth lowers the average impostor's score, but must not lower the
+     * bar. */
+    trial fuller = *attempt;
+    fuller.test.seconds = MAX(attempt->test.seconds, 2.0F);
+    fuller.test.narrowband = MIN(attempt->test.narrowband, attempt->enrolled.speech.narrowband);
+    double margin = MIN(spkv_map_margin(map, &fuller), spkv_map_margin(map, attempt));
     for (int hazard = 0; hazard < HAZARDS; hazard++)
         margin -= map->cautions[hazard] * spkv_hazard(attempt, hazard);
     return isfinite(margin) && margin > spkv_map_threshold(map, rate);

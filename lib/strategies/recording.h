@@ -5,7 +5,7 @@
 
 #include "strategies/context.h"
 
-enum { MAX_ROWS = 1152, MAX_NOISE_ROWS = 256 };
+enum { MAX_ROWS = 1024, MAX_NOISE_ROWS = 256 };
 enum { NOISE_FROM_QUIETEST, NOISE_FROM_FIRST_FRAMES };
 enum { KEEP_SPEECH, KEEP_ALL };
 

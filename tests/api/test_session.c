@@ -88,7 +88,8 @@ static void a_running_result_decides_early(void **state) {
     spkv_voiceprint *reader = enroll_speaker(NULL, READER);
     size_t count;
     const spkv_result *owner =
-        follow(NULL, reader, joined(joined(silence(1), speech(READER, 3)), silence(1.5)), &count);
+        follow(setup_of(NULL, "false-accept=0.05"), reader,
+               joined(joined(silence(1), speech(READER, 3)), silence(1.5)), &count);
     assert_int_equal(owner[40].reason, SPKV_REASON_NO_SPEECH);
     assert_int_equal(owner[95].reason, SPKV_REASON_NEEDS_MORE_SPEECH);
     assert_true(owner[95].needed_seconds > 0 && isnan(owner[95].score));

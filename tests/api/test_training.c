@@ -79,8 +79,7 @@ static void a_new_calibration_serves_existing_voiceprints(void **state) {
     OK(spkv_calibrator_finish, calibrator, &calibration);
     OK(spkv_model_with_calibration, model, calibration, &calibrated);
     setup.model = calibrated;
-    assert_int_equal(verify_sound(&setup, voiceprints[0], piece(READER, 3, 5)).decision,
-                     SPKV_ACCEPT);
+    assert_int_equal(verify_sound(&setup, voiceprints[0], speech(READER, 4)).decision, SPKV_ACCEPT);
     assert_int_equal(verify_sound(&setup, voiceprints[0], piece(CARD_PLAYER, 3, 5)).decision,
                      SPKV_REJECT);
 

@@ -2,7 +2,9 @@
 
 import subprocess
 
+import numpy as np
 import pytest
+import soundfile
 
 
 @pytest.fixture
@@ -17,10 +19,15 @@ def example(tool):
     return run
 
 
-def test_verify_stream_and_own_storage(example, reader, cards):
+def test_verify_stream_and_own_storage(example, reader, cards, tmp_path):
+    soundfile.write(
+        tmp_path / "long.wav",
+        np.concatenate([soundfile.read(path)[0] for path in reader[:3]]),
+        16000,
+    )
     assert example("verify", reader[0], reader[3]).startswith("accept")
     assert example("stream", reader[0], reader[3]).startswith("early accept")
-    assert "which accepts" in example("own_storage", reader[0], reader[3])
+    assert "which accepts" in example("own_storage", "long.wav", reader[3])
     for name in ("verify", "stream", "own_storage"):
         example(name, reader[0], cards[4], status=1)
 

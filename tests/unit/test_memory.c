@@ -172,12 +172,15 @@ static void a_session_holds_at_most_a_megabyte(void **state) {
     const spkv_strategy *strategy;
     EACH_STRATEGY (strategy)
         for (size_t i = 0; i < COUNT_OF(rates); i++) {
-            const spkv_setup *setup = setup_of(strategy, "");
+            spkv_model *shared;
+            OK(spkv_model_builtin, strategy->model, &shared);
+            const spkv_setup *setup = &(spkv_setup){sizeof *setup, strategy, shared};
             size_t before = held;
             spkv_session *session;
             OK(spkv_session_create, setup, (&(spkv_audio_format){16, rates[i], 2, SPKV_S16}),
                &session);
             assert_in_range(held - before, 100000, 1000000);
+            spkv_model_free(shared);
             spkv_session_free(session);
         }
 }
