@@ -10,9 +10,10 @@
 
 #define INLINE static inline __attribute__((always_inline))
 /* A loop whose count is a constant once it is inlined, so that its arrays stay in registers. */
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): `index` is declared here */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `index` is declared here */
 #define UNROLLED(index, count)                                                                     \
     _Pragma("GCC unroll 16") for (int index = 0; index < (count); index++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #if defined(__AVX512VNNI__)
 #include <immintrin.h>

@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* Each measure runs from 0, for plenty of clean and varied speech, to about 1. */
-static double shortness(float seconds) { return 0.6 / sqrt(CLAMP(seconds, 0.25F, 12.0F)) - 0.17; }
+static double shortness(float seconds) { return 0.6 / sqrt(CLAMP(seconds, 0.25, 12.0)) - 0.17; }
 static double noisiness(float snr_db) { return CLAMP((32 - snr_db) / 28, 0.0F, 1.15F); }
 
 /* A phrase that is said many times counts as the little free speech that has as many sounds. */

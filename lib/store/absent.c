@@ -2,6 +2,7 @@
 #include "base/error.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
+/* NOLINTBEGIN(misc-unused-parameters) */
 
 static spkv_status absent(spkv_error *error) {
     return FAIL(error, SPKV_ERROR_UNSUPPORTED, "this build has no store");
@@ -67,3 +68,4 @@ spkv_status spkv_store_import(spkv_store *store, const void *data, uint64_t size
 }
 
 void spkv_store_free(spkv_store *store) {}
+/* NOLINTEND(misc-unused-parameters) */

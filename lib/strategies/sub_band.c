@@ -99,23 +99,28 @@ static spkv_status plan(const spkv_context *context, spkv_plan *sizes) {
     uint32_t likelihoods = MAX_ROWS * streams(context),
              statistics = (uint32_t)statistics_floats(&model->mixture);
     sizes->state = recording_size(info) + sizeof(float) * 3 * likelihoods;
-    sizes->scratch = sizeof(float) *
-                     (3 * likelihoods + (MAX_ROWS + MAX_NOISE_ROWS) * info->dimension + statistics);
+    sizes->scratch = sizeof(float) * (likelihoods + MAX_ROWS * info->dimension + statistics);
+    if (choice(context, COMPENSATION) != COMPENSATE_NONE)
+        sizes->scratch += sizeof(float) * (MAX_NOISE_ROWS * info->dimension + 2 * likelihoods);
     sizes->payload = sizeof(float) * (channel_floats(info) + statistics);
     return SPKV_OK;
 }
 
 typedef struct {
-    float *speaker, *rows, *noise_rows, *statistics;
+    float *speaker, *rows, *statistics;
+    /* Only with a compensation. */
+    float *noise_rows;
     background shifted;
 } workspace;
 
 static workspace workspace_of(const spkv_context *context) {
-    workspace room = {.shifted = background_at(context, context->scratch)};
-    room.speaker = room.shifted.noise + MAX_ROWS * streams(context);
+    workspace room = {.speaker = context->scratch};
     room.rows = room.speaker + MAX_ROWS * streams(context);
-    room.noise_rows = room.rows + MAX_ROWS * context->model->dimension;
-    room.statistics = room.noise_rows + MAX_NOISE_ROWS * context->model->dimension;
+    room.statistics = room.rows + MAX_ROWS * context->model->dimension;
+    if (choice(context, COMPENSATION) == COMPENSATE_NONE) return room;
+    room.noise_rows = room.statistics + statistics_floats(&inside(context)->model->mixture);
+    room.shifted =
+        background_at(context, room.noise_rows + MAX_NOISE_ROWS * context->model->dimension);
     return room;
 }
 

@@ -104,8 +104,9 @@ static void time_network(const float *powers, size_t count) {
     void *memory = scratch(spkv_network_scratch_size(net, FRAMES), 1);
     double *sums = scratch(3 * (size_t)pooled_channels(net), sizeof *sums);
     float embedding[MAX_EMBEDDING];
+    count -= count % FRAMES;
     TIME(
-        "network", count / FRAMES * FRAMES, for (size_t t = 0; t + FRAMES <= count; t += FRAMES) {
+        "network", count, for (size_t t = 0; t + FRAMES <= count; t += FRAMES) {
             spkv_network_pool(net, spkv_kernels(kernel_choice), powers + t * net->filters, FRAMES,
                               sums, memory);
             spkv_network_embed(net, sums, embedding);

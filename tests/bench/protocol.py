@@ -82,7 +82,7 @@ class Trials:
     @property
     def eer(self):
         order = np.argsort(self.scores)
-        last_of_ties = np.append(np.diff(self.scores[order]) != 0, True)
+        last_of_ties = np.append(self.scores[order][1:] != self.scores[order][:-1], True)
         missed, stopped = (
             np.append(0, kind[order].cumsum()[last_of_ties] / kind.sum())
             for kind in (self.owner, ~self.owner)

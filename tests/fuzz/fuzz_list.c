@@ -1,6 +1,8 @@
 /* The tool's lists, and the splitting that its trial lists use. */
-#include "exercise.h"
 #include "list.h"
+
+/* After the tool's header, since cmocka makes a macro of fail. */
+#include "exercise.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *text = (char *)copy_of(data, size);

@@ -24,8 +24,8 @@ static void *random_bytes(size_t count, int low, int high) {
 
 static void assert_all_close(const float *values, const float *expected, size_t count,
                              double tolerance) {
-    double peak = 1e-30;
-    for (size_t i = 0; i < count; i++) peak = fmax(peak, fabsf(expected[i]));
+    float peak = 1e-30F;
+    for (size_t i = 0; i < count; i++) peak = MAX(peak, fabsf(expected[i]));
     for (size_t i = 0; i < count; i++) assert_close(values[i], expected[i], tolerance * peak);
 }
 
