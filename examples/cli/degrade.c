@@ -16,8 +16,7 @@ static clip mono_part(const clip *sound, size_t first, size_t count) {
 }
 
 void bank_add(sound_bank *bank, clip sound, char *name) {
-    size_t count = bank->count;
-    sound.name = *APPEND(bank->paths, count) = name;
+    sound.name = name;
     *APPEND(bank->clips, bank->count) = sound;
 }
 
@@ -38,10 +37,9 @@ void bank_load(sound_bank *bank, const char *path) {
 void bank_free(sound_bank *bank) {
     for (size_t i = 0; i < bank->count; i++) {
         free(bank->clips[i].samples);
-        free(bank->paths[i]);
+        free((void *)bank->clips[i].name);
     }
     free(bank->clips);
-    free(bank->paths);
 }
 
 const clip *bank_pick(const sound_bank *bank, uint64_t index) {
@@ -59,14 +57,17 @@ static double windowed_sinc(double offset, double cutoff, double half_width) {
 static float *samples_at_rate(const clip *sound, uint32_t rate, size_t first, size_t count,
                               bool loop) {
     float *out = allocate(count, sizeof *out);
+    if (sound->format.rate == rate) {
+        for (size_t i = 0; i < count; i++) out[i] = sound->samples[(first + i) % sound->count];
+        return out;
+    }
     double step = (double)sound->format.rate / rate, cutoff = 0.48 / fmax(step, 1),
            half_width = 6 / cutoff;
     int64_t length = (int64_t)sound->count;
     for (size_t i = 0; i < count; i++) {
         double position = (double)first + (double)i * step;
-        if (step == 1) out[i] = sound->samples[(first + i) % sound->count];
-        for (int64_t n = (int64_t)ceil(position - half_width);
-             step != 1 && (double)n < position + half_width; n++)
+        for (int64_t n = (int64_t)ceil(position - half_width); (double)n < position + half_width;
+             n++)
             if (loop || (n >= 0 && n < length))
                 out[i] += sound->samples[(n % length + length) % length] *
                           (float)windowed_sinc((double)n - position, cutoff, half_width);

@@ -4,10 +4,9 @@
 
 #include "audio.h"
 
-/* Mono clips, such as noises or impulse responses. */
+/* Mono clips, such as noises or impulse responses. A bank owns their samples and names. */
 typedef struct {
     clip *clips;
-    char **paths;
     size_t count;
 } sound_bank;
 

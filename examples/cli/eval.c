@@ -48,7 +48,7 @@ static void choose_conditions(const arguments *given, evaluation *work) {
     work->impulses = allocate(impulses->count, sizeof *work->impulses);
     for (size_t i = 0; i < impulses->count; i++) {
         bank_load(&work->impulses[i], impulses->values[i]);
-        const char *name = work->impulses[i].count == 1 ? basename(work->impulses[i].paths[0])
+        const char *name = work->impulses[i].count == 1 ? basename(work->impulses[i].clips[0].name)
                                                         : impulses->values[i];
         *APPEND(work->conditions, work->condition_count) =
             (condition){format_text("%s", name), &work->impulses[i]};
