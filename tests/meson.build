@@ -22,7 +22,7 @@ endforeach
 
 api_tests = ['features', 'session', 'odd_audio', 'enrollment', 'gallery', 'training', 'damage', 'misuse', 'released']
 if sqlite.found()
-  api_tests += ['store', 'store_faults', 'store_sharing']
+  api_tests += ['store', 'store_faults', 'store_memory', 'store_sharing']
 endif
 foreach name : api_tests
   test(name, executable('test_' + name, 'api/test_' + name + '.c', dependencies: [spkv_dep, support, sqlite]),

@@ -1,5 +1,6 @@
 /* Failing each allocation in turn, and what handles hold and leave behind. The linker sends the
  * library's calloc and free here. */
+#include "retried.h"
 #include "training.h"
 
 enum { MOST_BLOCKS = 4096 };
@@ -8,7 +9,7 @@ static struct {
     void *start;
     size_t size;
 } blocks[MOST_BLOCKS];
-static long calls, calls_to_failure = -1;
+static long calls;
 static size_t held;
 static bool unwiped;
 
@@ -18,7 +19,7 @@ void __real_free(void *memory), __wrap_free(void *memory);
 
 void *__wrap_calloc(size_t count, size_t size) {
     calls++;
-    if (calls_to_failure >= 0 && calls_to_failure-- == 0) return NULL;
+    if (allocation_fails()) return NULL;
     size_t i = 0;
     while (blocks[i].start) i++;
     held += blocks[i].size = count * size;
@@ -39,19 +40,6 @@ void __wrap_free(void *memory) {
     __real_free(memory);
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
-
-static long failures;
-
-/* Each failure must be reported, and must leave the handles as they were, for the next try. */
-#define RETRIED(function, ...)                                                                     \
-    for (long n = 0;; n++, failures++) {                                                           \
-        calls_to_failure = n;                                                                      \
-        spkv_status status = function(__VA_ARGS__, &test_error);                                   \
-        bool struck = calls_to_failure < 0;                                                        \
-        calls_to_failure = -1;                                                                     \
-        check_status(status, struck ? SPKV_ERROR_MEMORY : SPKV_OK, __FILE__, __LINE__);            \
-        if (!struck) break;                                                                        \
-    }
 
 static void store_round_trip(const spkv_setup *setup, const spkv_voiceprint *voiceprint,
                              spkv_gallery *gallery) {
