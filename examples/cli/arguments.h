@@ -1,4 +1,4 @@
-/* The command line, and the library set-up that it asks for. */
+/* The command line. */
 #ifndef ARGUMENTS_H
 #define ARGUMENTS_H
 
@@ -59,25 +59,5 @@ void arguments_free(arguments *given);
 const char *option(const arguments *given, int letter);
 const char *required_option(const arguments *given, int letter);
 long integer_option(const arguments *given, int letter, long otherwise, long least, long most);
-
-/* Owns the handles that its set-up borrows. */
-typedef struct {
-    spkv_setup setup;
-    spkv_model *model;
-    spkv_options *options;
-} verifier;
-
-/* Of --set and --false-accept. */
-spkv_options *options_from(const arguments *given);
-/* `strategy` is NAME[:OPTION=VALUE...], or NULL for the model's own. Without --model, it takes
- * over `stored`, or if that is NULL loads the built-in one. */
-verifier verifier_open(const arguments *given, const char *strategy, spkv_model *stored);
-/* For a voiceprint from a store: its strategy and model, unless the command line names others. */
-verifier verifier_for(const arguments *given, const spkv_voiceprint *voiceprint,
-                      spkv_model *stored);
-const spkv_strategy *find_strategy(const char *name);
-/* Lets a recording of any length be enrolled. */
-void verifier_allow_short(verifier *system);
-void verifier_close(verifier *system);
 
 #endif

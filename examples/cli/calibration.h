@@ -2,8 +2,8 @@
 #ifndef CALIBRATION_H
 #define CALIBRATION_H
 
-#include "arguments.h"
 #include "list.h"
+#include "verifier.h"
 
 /* Each set is one population: its speakers are impostors for each other alone. Uses --noise,
  * --impulse and --cohort. NULL, with the cause in last_error, if there are too few trials. */

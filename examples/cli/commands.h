@@ -2,7 +2,7 @@
 #ifndef COMMANDS_H
 #define COMMANDS_H
 
-#include "arguments.h"
+#include "verifier.h"
 
 int run_enroll(const arguments *given);
 int run_verify(const arguments *given);

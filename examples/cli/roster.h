@@ -2,8 +2,8 @@
 #ifndef ROSTER_H
 #define ROSTER_H
 
-#include "arguments.h"
 #include "list.h"
+#include "verifier.h"
 
 typedef struct {
     size_t count;                  /* of speakers */
