@@ -25,8 +25,8 @@ typedef enum {
     TELEPHONE,
     BRIEF,
     SHARED_NOISE,
-    SHARED_IMPULSE,
-    CONDITIONS
+    SHARED_IMPULSE, /* and the next few, each another, since one room says little of the next */
+    CONDITIONS = SHARED_IMPULSE + 4
 } condition;
 
 #define WITH(name) (1U << (name))
@@ -42,6 +42,9 @@ static const struct {
     {TELEPHONE, MOST_TAKES, WITH(CLEAN) | WITH(TELEPHONE)},
     {SHARED_NOISE, MOST_TAKES, WITH(CLEAN) | WITH(SOME_NOISE) | WITH(SHARED_NOISE)},
     {SHARED_IMPULSE, MOST_TAKES, WITH(SHARED_IMPULSE)},
+    {SHARED_IMPULSE + 1, MOST_TAKES, WITH(SHARED_IMPULSE + 1)},
+    {SHARED_IMPULSE + 2, MOST_TAKES, WITH(SHARED_IMPULSE + 2)},
+    {SHARED_IMPULSE + 3, MOST_TAKES, WITH(SHARED_IMPULSE + 3)},
 };
 
 typedef struct {
@@ -53,6 +56,7 @@ typedef struct {
     verifier system; /* borrowed, and allows short enrolments */
     spkv_calibrator *calibrator;
     sound_bank noises, babbles, impulses;
+    sound_bank site_noises; /* borrowed: those that would be there on both days */
     speaker_set cohort;
     member *members;
     size_t count;
@@ -62,13 +66,18 @@ static size_t takes_of(const speaker_clips *speaker) {
     return MIN(MIN(speaker->count / 2 + 1, speaker->count - 1), (size_t)MOST_TAKES);
 }
 
+static bool needs_impulse(condition kind) {
+    return kind == IMPULSE_RESPONSE || kind >= SHARED_IMPULSE;
+}
+
 static bool is_possible(const fitting *work, condition kind) {
-    return work->impulses.count || (kind != IMPULSE_RESPONSE && kind != SHARED_IMPULSE);
+    return work->impulses.count || !needs_impulse(kind);
 }
 
 static spkv_session *hear_under(const fitting *work, const clip *clean, condition kind, size_t set,
                                 uint64_t seed) {
-    uint64_t shared = set + 1;
+    /* Neighbouring seeds would give related picks. */
+    uint64_t shared = (set * CONDITIONS + kind) * 0x9e3779b97f4a7c15U >> 16;
     seed = seed * CONDITIONS + kind;
     uint64_t pick = next_random(kind >= SHARED_NOISE ? &shared : &seed);
     const clip *noise = pick % BABBLE_SHARE ? bank_pick(&work->noises, pick / BABBLE_SHARE)
@@ -78,9 +87,9 @@ static spkv_session *hear_under(const fitting *work, const clip *clean, conditio
     if (kind >= FAINT_NOISE && kind <= LOUD_NOISE)
         how.snr_db = 27 - 10.0 * kind + random_between(&seed, 0, 10);
     if (kind == SHARED_NOISE) how.snr_db = random_between(&shared, 8, 22);
-    if (how.snr_db != 0) how.noise = noise;
-    if (kind == IMPULSE_RESPONSE || kind == SHARED_IMPULSE)
-        how.impulse = bank_pick(&work->impulses, pick);
+    if (how.snr_db != 0)
+        how.noise = kind == SHARED_NOISE ? bank_pick(&work->site_noises, pick) : noise;
+    if (needs_impulse(kind)) how.impulse = bank_pick(&work->impulses, pick);
     if (kind == BRIEF) how.seconds = random_between(&seed, 0.5, 2);
     how.seed = seed;
     clip sound = degrade(clean, &how);
@@ -105,21 +114,44 @@ static spkv_voiceprint *enroll_under(const fitting *work, const clip *clips, siz
     return voiceprint;
 }
 
+typedef struct {
+    clip clips[MOST_TAKES];
+    size_t count;
+} take_set;
+
+static take_set read_takes(const speaker_clips *speaker, size_t count) {
+    take_set takes = {.count = count};
+    for (size_t i = 0; i < count; i++) takes.clips[i] = clip_read(speaker->clips[i]->path);
+    return takes;
+}
+
+static void takes_free(take_set *takes) {
+    for (size_t i = 0; i < takes->count; i++) free(takes->clips[i].samples);
+}
+
+static bool is_fitted(const fitting *work, size_t kind, const clip *take) {
+    bool free_speech = take->count > (size_t)LONGEST_PHRASE_SECONDS * take->format.rate;
+    /* A short enrolment may be a pass phrase, so free speech must not set its thresholds. */
+    if (free_speech && kinds[kind].most_takes == 1) return false;
+    /* A mixture cannot tell a room from a voice in one word, and would turn away every owner. */
+    if (!free_speech && kinds[kind].enrolled >= SHARED_IMPULSE &&
+        !work->system.setup.strategy->embed)
+        return false;
+    return is_possible(work, kinds[kind].enrolled);
+}
+
 static void *enroll_member(void *shared, size_t index) {
     const fitting *work = shared;
     const member *who = &work->members[index];
-    size_t takes = takes_of(who->speaker);
-    clip clips[MOST_TAKES] = {0};
-    for (size_t i = 0; i < takes; i++) clips[i] = clip_read(who->speaker->clips[i]->path);
+    take_set takes = read_takes(who->speaker, takes_of(who->speaker));
+    const clip *clips = takes.clips;
     spkv_voiceprint **voiceprints = allocate(COUNT_OF(kinds), sizeof(spkv_voiceprint *));
     for (size_t k = 0; k < COUNT_OF(kinds); k++) {
-        /* A short enrolment may be a pass phrase, so free speech must not set its thresholds. */
-        bool free_speech = clips->count > (size_t)LONGEST_PHRASE_SECONDS * clips->format.rate;
-        if ((kinds[k].most_takes > 1 || !free_speech) && is_possible(work, kinds[k].enrolled))
-            voiceprints[k] = enroll_under(work, clips, MIN(takes, kinds[k].most_takes),
+        if (is_fitted(work, k, clips))
+            voiceprints[k] = enroll_under(work, clips, MIN(takes.count, kinds[k].most_takes),
                                           kinds[k].enrolled, who->set, index);
     }
-    for (size_t i = 0; i < takes; i++) free(clips[i].samples);
+    takes_free(&takes);
     return voiceprints;
 }
 
@@ -201,6 +233,12 @@ static clip make_babble(const speaker_set *set) {
     return babble;
 }
 
+static void add_site_noises(fitting *work, const sound_bank *bank) {
+    for (size_t i = 0; i < bank->count; i++)
+        if (is_steady(&bank->clips[i]))
+            *APPEND(work->site_noises.clips, work->site_noises.count) = bank->clips[i];
+}
+
 static void gather_sounds(fitting *work, const arguments *given, const speaker_set *sets,
                           size_t set_count) {
     for (size_t i = 0; i < given->options[NOISE].count; i++)
@@ -211,6 +249,8 @@ static void gather_sounds(fitting *work, const arguments *given, const speaker_s
     bank_add(&work->noises, make_hiss(0.95F), format_text("rumble"));
     for (size_t s = 0; s < set_count; s++)
         bank_add(&work->babbles, make_babble(&sets[s]), format_text("babble"));
+    add_site_noises(work, &work->noises);
+    add_site_noises(work, &work->babbles);
 }
 
 /* Each joins twice, once through a telephone, a microphone or a room. Two recordings that share
@@ -218,15 +258,12 @@ static void gather_sounds(fitting *work, const arguments *given, const speaker_s
 static void *enroll_cohort_speaker(void *shared, size_t index) {
     const fitting *work = shared;
     const speaker_clips *speaker = &work->cohort.speakers[index];
-    size_t takes = MIN(speaker->count, (size_t)MOST_TAKES);
-    clip clips[MOST_TAKES] = {0};
-    for (size_t i = 0; i < takes; i++) clips[i] = clip_read(speaker->clips[i]->path);
+    take_set takes = read_takes(speaker, MIN(speaker->count, (size_t)MOST_TAKES));
+    condition channel = index % 3 && work->impulses.count ? SHARED_IMPULSE : TELEPHONE;
     spkv_voiceprint **voiceprints = allocate(2, sizeof(spkv_voiceprint *));
-    voiceprints[0] = enroll_under(work, clips, takes, CLEAN, 0, index);
-    voiceprints[1] =
-        enroll_under(work, clips, takes,
-                     index % 3 && work->impulses.count ? SHARED_IMPULSE : TELEPHONE, index, index);
-    for (size_t i = 0; i < takes; i++) free(clips[i].samples);
+    voiceprints[0] = enroll_under(work, takes.clips, takes.count, CLEAN, 0, index);
+    voiceprints[1] = enroll_under(work, takes.clips, takes.count, channel, index, index);
+    takes_free(&takes);
     return voiceprints;
 }
 
@@ -274,6 +311,7 @@ spkv_calibration *fit_calibration(const arguments *given, const verifier *system
     bank_free(&work.noises);
     bank_free(&work.babbles);
     bank_free(&work.impulses);
+    free(work.site_noises.clips);
     free(work.members);
     return calibration;
 }

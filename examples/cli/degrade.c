@@ -46,6 +46,19 @@ const clip *bank_pick(const sound_bank *bank, uint64_t index) {
     return bank->count ? &bank->clips[index % bank->count] : NULL;
 }
 
+bool is_steady(const clip *noise) {
+    size_t block = noise->format.rate / 10;
+    double blocks = 0, levels = 0, powers = 0;
+    for (size_t first = 0; first + block <= noise->count; first += block, blocks++) {
+        double power = 0;
+        for (size_t i = first; i < first + block; i++)
+            power += noise->samples[i] * noise->samples[i];
+        levels += sqrt(power);
+        powers += power;
+    }
+    return levels * levels >= 0.8 * blocks * powers;
+}
+
 /* A low-pass filter's response `offset` samples from its centre; `cutoff` is in cycles a sample. */
 static double windowed_sinc(double offset, double cutoff, double half_width) {
     double sinc = offset == 0 ? 2 * cutoff : sin(2 * M_PI * cutoff * offset) / (M_PI * offset);

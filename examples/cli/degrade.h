@@ -17,6 +17,9 @@ void bank_free(sound_bank *bank);
 /* The `index`th, round and round; NULL if there are none. */
 const clip *bank_pick(const sound_bank *bank, uint64_t index);
 
+/* Whether its level is much the same throughout, as that of traffic is and of a dog is not. */
+bool is_steady(const clip *noise);
+
 /* Applied in this order. Zeros leave the clip as it is. */
 typedef struct {
     double seconds; /* keep only so much, from the middle */

@@ -1,179 +1,152 @@
-"""Rooms, noise, microphones and telephone lines, applied to mel powers, where they cost little."""
+"""Crops of a voice as they might be heard on another day, in another place, on another device.
 
+Rooms, noise and lines act on the waveform. Imitated on mel powers, they leave cues that the network
+comes to rely on.
+"""
+
+from functools import cache
 from pathlib import Path
 
 import numpy as np
-import torch
-from bank import Bank
-from cache import read_audio, sound_files
-from torch import Tensor
+from bank import SPEAKER_BANK
+from channels import Channels, Spectra
+from files import Samples
+from noises import backgrounds
+from numpy.typing import NDArray
+from scipy import fft
+from speech import HOP, RATE, SPEEDS, Speech, run_of
 
-ROOM_FRAMES = 48
-ROOM_GROUPS = 4
-
-
-def uniform(low: float, high: float, *shape: int) -> Tensor:
-    return torch.rand(shape) * (high - low) + low
-
-
-def chance(probability: float, rows: int) -> Tensor:
-    return torch.nonzero(torch.rand(rows) < probability)[:, 0]
-
-
-def one_of_few(choices: Tensor, rows: int) -> Tensor:
-    """Different speakers in a batch then share a channel, which must not make them alike."""
-    return choices[torch.randint(len(choices), (rows,))]
+Indices = NDArray[np.int64]
+SPARE_FRAMES = 4  # those at a crop's end reach into the next crop
+PITCH_SPREAD = 0.035
+FORMANT_SPREAD = 0.012
+ENVELOPE_HZ = 110  # smoothing that hides the harmonics
+HERTZ = SPEAKER_BANK.centres_hz()
 
 
-def from_db(decibels: Tensor) -> Tensor:
-    return torch.exp(decibels * 0.2302585)
+def from_db(decibels: NDArray[np.float64]) -> Samples:
+    ratios: Samples = np.exp(decibels * 0.2302585, dtype=np.float32)
+    return ratios
 
 
-def crops(frames: Tensor, first: Tensor, end: Tensor, length: int) -> Tensor:
-    """One random run of `length` frames from each range; a short range wraps around."""
-    size = (end - first).clamp(min=1)
-    offsets = (torch.rand(len(first)) * size).long()[:, None] + torch.arange(length)
-    return frames[first[:, None] + offsets % size[:, None]].float()
+def root_mean_square(rows: Samples) -> Samples:
+    level: Samples = np.sqrt(np.einsum("ij,ij->i", rows, rows) / rows.shape[1])[:, None]
+    return level
 
 
-def impulse_powers(bank: Bank, path: Path) -> Tensor:
-    """Mel powers of an impulse response, starting with the frame centred on its peak."""
-    samples, rate = read_audio(path)
-    padded = np.pad(samples, (rate // 10, rate))
-    start = int(np.abs(padded).argmax()) - rate // 80
-    return torch.from_numpy(bank.powers(padded[start:], rate)[:ROOM_FRAMES])
+def companded(samples: Samples, peaks: Samples) -> Samples:
+    """As by 8-bit mu-law, with each row's highest sample at that share of full scale."""
+    scale = 255 * peaks / (np.abs(samples).max(axis=1, keepdims=True) + 1e-9)
+    step = np.float32(np.log(256) / 127)
+    levels = np.rint(np.log1p(np.abs(samples) * scale) / step)
+    decoded: Samples = np.copysign(np.expm1(levels * step), samples) / scale
+    return decoded
+
+
+def overdriven(samples: Samples, gain: float) -> Samples:
+    saturated: Samples = np.tanh(samples * (gain / (np.abs(samples).max() + 1e-12)))
+    return saturated
+
+
+def with_formants_moved(powers: Samples, factor: float) -> Samples:
+    """Moves the spectral envelope and leaves the harmonics where they are."""
+    smoothing = np.exp(-0.5 * ((HERTZ[:, None] - HERTZ) / ENVELOPE_HZ) ** 2, dtype=np.float32)
+    envelope = np.log(powers @ (smoothing / smoothing.sum(0)) + 1e-14)
+    bands = np.arange(len(HERTZ))
+    places = np.interp(HERTZ / factor, HERTZ, bands)
+    change = np.maximum(1 - np.abs(bands[:, None] - places), 0) - np.eye(len(HERTZ))
+    moved: Samples = powers * np.exp(envelope @ change.astype(np.float32))
+    return moved
 
 
 class Augmenter:
-    def __init__(
-        self, bank: Bank, voices: Tensor, noise: Path, microphones: Path, rooms: Path
-    ) -> None:
-        """`voices` are frames of speech to make babble from; the rest are folders of sounds."""
-        self.voices = voices
-        noises = [
-            torch.from_numpy(bank.powers(samples, round(rate * speed)))
-            for samples, rate in map(read_audio, sound_files(noise))
-            for speed in (0.85, 1.0, 1.2)
-        ]
-        self.noise = torch.cat([powers / powers.mean() for powers in noises])
-        self.noise_bounds = torch.tensor([0, *map(len, noises)]).cumsum(0)
-        hiss = np.random.default_rng(0).standard_normal(16000 * 120, dtype=np.float32) * np.float32(
-            0.1
+    def __init__(self, speech: Speech, noise: Path, microphones: Path, rooms: Path) -> None:
+        """The paths are folders of noises and impulse responses."""
+        self.speech = speech
+        self.backgrounds = backgrounds(speech, noise)
+        self.channels = cache(lambda size: Channels(microphones, rooms, size))
+        self.random = np.random.default_rng(0)
+
+    def some(self, probability: float, count: int) -> Indices:
+        return np.flatnonzero(self.random.random(count) < probability)
+
+    def spoken(self, voices: Indices, size: int, stretch: float) -> Spectra:
+        speeds, speakers = np.divmod(voices, self.speech.speakers)
+        spectra = np.zeros((len(voices), size // 2 + 1), np.complex64)
+        for speed in np.unique(speeds):
+            rows = np.flatnonzero(speeds == speed)
+            count = fft.next_fast_len(round(size * SPEEDS[speed] * stretch) // 4) * 4
+            crops = [run_of(self.speech.of(one), count, self.random) for one in speakers[rows]]
+            kept = min(count, size) // 2 + 1
+            spectra[rows, :kept] = fft.rfft(crops)[:, :kept] * np.float32(1 / 32768)
+        return spectra
+
+    def filter_some(self, spectra: Spectra, probability: float, responses: Spectra) -> None:
+        # Different speakers then share a channel, which must not make them alike.
+        few = self.random.integers(len(responses), size=4)
+        for row in self.some(probability, len(spectra)):
+            spectra[row] *= responses[self.random.choice(few)]
+
+    def add_noise(self, crops: Samples, probability: float, least_db: int, most_db: int) -> None:
+        levels = root_mean_square(crops)
+        for row in self.some(probability, len(crops)):
+            noise = self.backgrounds[self.random.integers(len(self.backgrounds))]
+            gain = levels[row] * 10 ** (-self.random.uniform(least_db, most_db) / 20)
+            crops[row] += run_of(noise, crops.shape[1], self.random) * gain
+
+    def by_telephone(self, crops: Samples) -> Samples:
+        count, size = crops.shape
+        channels, half = self.channels(size), size // 4 + 1
+        sent = fft.rfft(crops)[:, :half] * self.random.choice(channels.lines[:, :half], count)
+        narrow, coded = fft.irfft(sent), self.some(0.8, count)
+        narrow[coded] = companded(
+            narrow[coded], from_db(self.random.uniform(-12, 0, (len(coded), 1)))
         )
-        white = torch.from_numpy(bank.powers(hiss, 16000))
-        self.flat = white.mean(0)
-        # The frame-to-frame grain of a Gaussian signal, and the phase between two sources.
-        self.grain = white / self.flat
-        self.phase = ((self.grain.log() - self.grain.log().mean(0)) * 0.65).tanh()
-        self.hertz = torch.from_numpy(bank.centres_hz()).float()
-        self.below_4k = (self.hertz < 4000) / self.flat * torch.gradient(self.hertz)[0]
-        self.microphones = torch.stack(
-            [impulse_powers(bank, path).sum(0) / self.flat for path in sound_files(microphones)]
-        ).log()
-        self.rooms = torch.stack(
-            [impulse_powers(bank, path) / self.flat for path in sound_files(rooms)]
+        lower = fft.rfft(narrow)
+        mirrored = np.concatenate([lower, lower[:, -2::-1].conj()], axis=1)
+        heard: Samples = fft.irfft(mirrored * self.random.choice(channels.converters, count))
+        return heard
+
+    def recorded(self, spectra: Spectra, size: int) -> Samples:
+        channels = self.channels(size)
+        self.filter_some(spectra, 0.3, channels.rooms)
+        self.filter_some(spectra, 0.15, channels.small_rooms)
+        self.filter_some(spectra, 0.35, channels.microphones)
+        self.filter_some(spectra, 0.6, channels.recorders)
+        crops: Samples = fft.irfft(spectra)
+        self.add_noise(crops, 0.45, -2, 22)
+        self.add_noise(crops, 0.4, 20, 40)
+        for row in self.some(0.04, len(crops)):
+            crops[row] = overdriven(crops[row], self.random.uniform(1, 4))
+        if len(rows := self.some(0.2, len(crops))):
+            crops[rows] = self.by_telephone(crops[rows])
+        crops *= 0.02 / (root_mean_square(crops) + 1e-12)
+        return crops
+
+    def processed(self, powers: Samples) -> Samples:
+        """By a compressor, a noise reducer and an equaliser."""
+        count, uniform = len(powers), self.random.uniform
+        rows = self.some(0.3, count)
+        energy = powers[rows].mean(axis=2, keepdims=True)
+        relative = energy / (energy.mean(axis=1, keepdims=True) + 1e-20) + 0.01
+        powers[rows] *= relative ** uniform(-0.4, 0.3, (len(rows), 1, 1)).astype(np.float32)
+        rows = self.some(0.25, count)
+        gated = powers[rows]
+        threshold = gated.mean(axis=1, keepdims=True) * from_db(
+            uniform(-30, -10, (len(rows), 1, 1))
         )
-        position = torch.linspace(0, torch.pi, len(self.hertz))
-        self.ripples = torch.cos(torch.arange(1, 25)[:, None] * position)
+        powers[rows] = gated * (gated / (gated + threshold + 1e-20) + 0.02)
+        orders = np.arange(1, len(HERTZ) // 2)
+        ripples = np.cos(orders[:, None] * np.linspace(0, np.pi, len(HERTZ)))
+        depths = self.random.standard_normal((count, len(orders))) / orders**0.7
+        return powers * from_db(depths @ ripples * uniform(0, 3, (count, 1)))[:, None]
 
-    def run_of(self, frames: Tensor, rows: int, length: int) -> Tensor:
-        return crops(frames, torch.zeros(rows).long(), torch.full((rows,), len(frames)), length)
-
-    def equaliser(self, rows: int, depth_db: float) -> Tensor:
-        """Random smooth gains, whose finer ripples are shallower."""
-        orders = torch.arange(1, len(self.ripples) + 1)
-        depths = torch.randn(rows, len(orders)) / orders**0.8 * uniform(0, depth_db, rows, 1)
-        return from_db(depths @ self.ripples)[:, None]
-
-    def mixed(self, a: Tensor, b: Tensor) -> Tensor:
-        return a + b + 2 * (a * b).sqrt() * self.run_of(self.phase, len(a), a.shape[1])
-
-    def in_room(self, powers: Tensor) -> Tensor:
-        rows, length, bands = powers.shape
-        room = one_of_few(self.rooms[torch.randint(len(self.rooms), (2,))], rows)
-        colour = (room.sum(1, keepdim=True) / room.sum(1, keepdim=True).mean()) ** 0.7
-        decay = (room / room.sum(1, keepdim=True)).view(rows, ROOM_FRAMES, ROOM_GROUPS, -1).mean(3)
-        decay = decay ** uniform(0.8, 1.25, rows, 1, 1)
-        lag = torch.arange(length)[:, None] - torch.arange(length)
-        lag = torch.where((lag > 0) & (lag < ROOM_FRAMES), lag, ROOM_FRAMES)
-        taps = torch.nn.functional.pad(decay.transpose(1, 2), (0, 1))
-        grouped = powers.view(rows, length, ROOM_GROUPS, -1).transpose(1, 2)
-        tail = (taps[:, :, lag] @ grouped).transpose(1, 2).reshape(rows, length, bands)
-        direct = decay[:, 0].mean(1)[:, None, None] * from_db(uniform(-2, 18, rows, 1, 1))
-        return self.mixed(powers * direct, tail * self.run_of(self.grain, rows, length)) * colour
-
-    def babble(self, rows: int, length: int) -> Tensor:
-        voices = 5
-        talkers = self.run_of(self.voices, rows * voices, length)
-        gains = from_db(uniform(-8, 0, rows, 1, voices))
-        crowd = (gains @ talkers.view(rows, voices, -1)).view(rows, length, -1)
-        murmur = crowd.mean(1, keepdim=True) * from_db(uniform(-15, 5, rows, 1, 1))
-        return crowd + murmur * self.run_of(self.grain, rows, length)
-
-    def background(self, rows: int, length: int, babble: float = 0.3) -> Tensor:
-        kinds = torch.randint(len(self.noise_bounds) - 1, (rows,))
-        noise = crops(self.noise, self.noise_bounds[kinds], self.noise_bounds[kinds + 1], length)
-        if len(steady := chance(0.25, rows)):
-            slope = (self.hertz / 500) ** uniform(-2.5, 0, len(steady), 1, 1)
-            noise[steady] = self.run_of(self.grain, len(steady), length) * self.flat * slope
-        if len(crowded := chance(babble, rows)):
-            noise[crowded] = self.babble(len(crowded), length)
-        return noise * self.equaliser(rows, 7)
-
-    def in_noise(self, powers: Tensor) -> Tensor:
-        noise = self.background(len(powers), powers.shape[1])
-        ratio = (powers.mean(1) @ self.below_4k) / (noise.mean(1) @ self.below_4k + 1e-12)
-        snr = from_db(uniform(-3, 24, len(powers)))
-        return self.mixed(powers, noise * (ratio / snr)[:, None, None])
-
-    def through_microphone(self, powers: Tensor) -> Tensor:
-        added, removed = self.microphones[torch.randint(len(self.microphones), (2, 2))]
-        gains = one_of_few(
-            added * uniform(0.5, 1.3, 2, 1) - removed * uniform(0, 0.5, 2, 1), len(powers)
-        )
-        return powers * (gains - gains.mean(1, keepdim=True)).exp()[:, None]
-
-    def by_telephone(self, powers: Tensor) -> Tensor:
-        rows, length, _ = powers.shape
-        low, high = uniform(80, 380, rows, 1, 1), uniform(3200, 4000, rows, 1, 1)
-        passed = 1 / (1 + (low / self.hertz) ** 8) / (1 + (self.hertz / high) ** 30)
-        powers = powers * passed
-        # Companding noise follows the signal's level.
-        level = powers @ self.below_4k / (self.flat @ self.below_4k)
-        hiss = level[..., None] * self.flat * from_db(uniform(-42, -30, rows, 1, 1))
-        line = 1 / (1 + (self.hertz / 3900) ** 120)
-        return (powers + hiss * self.run_of(self.grain, rows, length)) * line
-
-    def compressed(self, powers: Tensor) -> Tensor:
-        energy = powers.mean(2, keepdim=True)
-        relative = energy / (energy.mean(1, keepdim=True) + 1e-12) + 0.01
-        return powers * relative ** uniform(-0.4, 0.3, len(powers), 1, 1)
-
-    def gated(self, powers: Tensor) -> Tensor:
-        """As by a noise reducer."""
-        threshold = powers.mean(1, keepdim=True) * from_db(uniform(-30, -10, len(powers), 1, 1))
-        return powers * (powers / (powers + threshold + 1e-12) + 0.02)
-
-    def on_another_day(self, powers: Tensor) -> Tensor:
-        """A slightly different pitch and fine colouring, since most speakers were recorded once."""
-        rows, _, bands = powers.shape
-        moved = self.hertz * (1 + 0.02 * torch.randn(rows, 1))
-        places = torch.from_numpy(np.interp(moved.numpy(), self.hertz.numpy(), np.arange(bands)))
-        shares = (1 - (torch.arange(bands)[:, None] - places.float()[:, None]).abs()).clamp(min=0)
-        ripple = torch.randn(rows, 1, bands + 1) * uniform(0, 2.5, rows, 1, 1)
-        return ((powers + 1e-12).log() @ shares).exp() * from_db(ripple[..., 1:] + ripple[..., :-1])
-
-    def __call__(self, powers: Tensor) -> Tensor:
-        steps = (
-            (0.3, self.compressed),
-            (0.25, self.gated),
-            (0.25, self.in_room),
-            (0.55, self.in_noise),
-            (0.4, self.through_microphone),
-            (0.2, self.by_telephone),
-        )
-        powers = self.on_another_day(powers) * self.equaliser(len(powers), 5)
-        for probability, step in steps:
-            if len(rows := chance(probability, len(powers))):
-                powers[rows] = step(powers[rows])
-        return powers
+    def __call__(self, voices: Indices, frames: int) -> Samples:
+        """Mel powers of one crop of each voice. All share one change of pitch, as on one day."""
+        size = (frames + SPARE_FRAMES) * HOP
+        pitch, formants = np.exp(self.random.normal(0, [PITCH_SPREAD, FORMANT_SPREAD]))
+        crops = self.recorded(self.spoken(voices, size, pitch), size)
+        powers = SPEAKER_BANK.powers(crops.ravel(), RATE)
+        starts = np.arange(len(voices)) * (frames + SPARE_FRAMES)
+        rows = powers[starts[:, None] + np.arange(frames)]
+        return self.processed(with_formants_moved(rows, formants / pitch))

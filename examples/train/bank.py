@@ -14,7 +14,7 @@ class Bank:
     high_hz: float
     window: str = "hann"
 
-    def powers(self, samples: NDArray[np.float32], rate: int) -> NDArray[np.float32]:
+    def extract(self, samples: NDArray[np.float32], rate: int) -> spkv.Features:
         options: dict[str, float | str] = {
             "features": "mel",
             "filters": self.filters,
@@ -22,8 +22,10 @@ class Bank:
             "high-hz": self.high_hz,
             "frame-window": self.window,
         }
-        rows: NDArray[np.float32] = spkv.extract(samples, rate, options).rows
-        return rows
+        return spkv.extract(samples, rate, options)
+
+    def powers(self, samples: NDArray[np.float32], rate: int) -> NDArray[np.float32]:
+        return self.extract(samples, rate).rows
 
     def centres_hz(self) -> NDArray[np.float64]:
         corners = np.geomspace(700 + self.low_hz, 700 + self.high_hz, self.filters + 2) - 700

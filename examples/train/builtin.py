@@ -9,7 +9,7 @@ import corpus
 import numpy as np
 import soundfile
 import spkv
-from corpus import Clip, write_list
+from corpus import Clip, by_speaker, write_list
 
 STRATEGIES = {
     "embedding": ["embedding"],
@@ -17,18 +17,13 @@ STRATEGIES = {
     "multi-band": ["feature-recombination", "modified-recombination", "reliable-selection"],
     "codebook": ["bias-compensation"],
 }
-STEPS = 24000
+STEPS = 26000
 RATE = 4e-3
 # Per-band scores can hardly tell this source's speakers apart, half of whom are children.
 LEFT_OUT = {"modified-recombination": ("so",), "reliable-selection": ("so",)}
+# Held to the rate with every shared microphone too, these would turn away one owner in five.
+ROOMS_ALONE = ("feature-recombination", "modified-recombination")
 COHORT_EACH = {"ls": 290, "cv": 300, "so": 70, "cr": 40, "sc": 100}
-
-
-def by_speaker(clips: list[Clip]) -> dict[str, list[Clip]]:
-    speakers = defaultdict(list)
-    for clip in clips:
-        speakers[clip[0]].append(clip)
-    return speakers
 
 
 def two_word_phrase(first: list[Clip], second: list[Clip], work: Path) -> list[Clip]:
@@ -77,22 +72,21 @@ def train_network(root: Path, work: Path, out: Path) -> None:
     # Imported here, since the other models need no PyTorch.
     import torch
     from augment import Augmenter
-    from bank import SPEAKER_BANK
-    from cache import load_speech
+    from colouring import usual_colouring
     from export import export
     from fit import fit
-    from network import Network
+    from network import EMBEDDING, Network
+    from speech import load_speech
+    from teacher import load_targets
 
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
-    speech = load_speech(corpus.training_clips(root), work / "speech.pt")
-    echoed = load_speech(
-        corpus.training_clips(root), work / "echoed.pt", corpus.training_sounds(root)[2]
-    )
-    augment = Augmenter(SPEAKER_BANK, speech.frames, *corpus.training_sounds(root))
-    network = Network()
-    fit(network, speech, echoed, augment, work / "network.pt", STEPS, RATE)
-    spkv.Model.from_bytes(export(network, speech, augment)).save(out)
+    clips = corpus.training_clips(root)
+    augment = Augmenter(load_speech(clips, work / "speech.pt"), *corpus.training_sounds(root))
+    targets = load_targets(clips, work / "teacher.pt")
+    network = Network(EMBEDDING + targets.shape[1])
+    fit(network, augment, work / "network.pt", STEPS, RATE, targets)
+    spkv.Model.from_bytes(export(network, augment, usual_colouring(augment.speech))).save(out)
 
 
 def main() -> None:
@@ -117,33 +111,18 @@ def main() -> None:
         elif not model.exists():
             clips = write_list(work / "training.tsv", corpus.training_clips(root))
             run("train", "--strategy", STRATEGIES[name][0], "--uncalibrated", "--out", model, clips)
-        more: list[str | Path] = ["--noise", noise]
-        # The other strategies score the channel with the voice: a threshold that held when
-        # impostors share the owner's odd microphone or room would turn away nine owners in ten.
-        if name == "embedding":
-            more += [
-                "--impulse",
-                microphones,
-                "--impulse",
-                rooms,
-                "--cohort",
-                cohort_list(root, work),
-            ]
+        cohort: list[str | Path] = (
+            ["--cohort", cohort_list(root, work)] if name == "embedding" else []
+        )
         for strategy in STRATEGIES[name]:
             calibrated = work / f"{strategy}.calibrated"
             if not calibrated.exists():
                 lists = calibration_lists(root, work, LEFT_OUT.get(strategy, ()))
-                run(
-                    "calibrate",
-                    "--model",
-                    model,
-                    "--strategy",
-                    strategy,
-                    "--out",
-                    calibrated,
-                    *more,
-                    *lists,
-                )
+                sounds: list[str | Path] = ["--noise", noise, "--impulse", rooms]
+                if strategy not in ROOMS_ALONE:
+                    sounds += ["--impulse", microphones]
+                paths: list[str | Path] = ["--model", model, "--out", calibrated]
+                run("calibrate", "--strategy", strategy, *paths, *sounds, *cohort, *lists)
             model = calibrated
         (args.out / f"{name}.model").write_bytes(model.read_bytes())
 

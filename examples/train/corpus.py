@@ -1,7 +1,7 @@
 """Lists of clips, and the split of the public corpus into training and calibration speakers."""
 
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 Clip = tuple[str, Path]
@@ -16,6 +16,13 @@ def read_list(path: Path) -> list[Clip]:
 def write_list(path: Path, clips: list[Clip]) -> Path:
     path.write_text("".join(f"{speaker}\t{clip}\n" for speaker, clip in clips), "utf-8")
     return path
+
+
+def by_speaker(clips: list[Clip]) -> dict[str, list[Clip]]:
+    speakers = defaultdict(list)
+    for clip in clips:
+        speakers[clip[0]].append(clip)
+    return speakers
 
 
 def phrases(corpus: Path) -> dict[str, list[Clip]]:

@@ -13,9 +13,9 @@ import corpus
 import non_speech
 import numpy as np
 import torch
-from augment import Augmenter, chance, from_db, uniform
 from bank import DETECTOR_BANK
-from cache import read_audio, save
+from files import read_audio, save
+from mel_augment import MelAugmenter, chance, from_db, uniform
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -84,7 +84,7 @@ def prepare(root: Path) -> dict[str, Tensor]:
     }
 
 
-def batch(data: dict[str, Tensor], augment: Augmenter) -> tuple[Tensor, Tensor]:
+def batch(data: dict[str, Tensor], augment: MelAugmenter) -> tuple[Tensor, Tensor]:
     """Half of the rows have a voice, half have other sounds, and all have some background."""
     half = ROWS // 2
     frames = torch.randint(len(data["labels"]) - LENGTH, (half, 1)) + torch.arange(LENGTH)
@@ -114,7 +114,7 @@ def batch(data: dict[str, Tensor], augment: Augmenter) -> tuple[Tensor, Tensor]:
     return powers * ~cut[..., None] * 1e-3, labels * ~cut
 
 
-def train(data: dict[str, Tensor], augment: Augmenter, steps: int) -> Detector:
+def train(data: dict[str, Tensor], augment: MelAugmenter, steps: int) -> Detector:
     detector = Detector()
     optimiser = torch.optim.AdamW(
         detector.parameters(), betas=(0.9, 0.99), weight_decay=0.02, fused=True
@@ -154,7 +154,7 @@ def main() -> None:
     if not (cached := args.work / "detector-data.pt").exists():
         save(prepare(args.corpus), cached)
     data = torch.load(cached)
-    augment = Augmenter(DETECTOR_BANK, data["voices"], *corpus.training_sounds(args.corpus))
+    augment = MelAugmenter(DETECTOR_BANK, data["voices"], *corpus.training_sounds(args.corpus))
     args.out.write_bytes(train(data, augment, args.steps).to_bytes())
 
 

@@ -11,12 +11,11 @@ import model_file
 import spkv
 import torch
 from augment import Augmenter
-from bank import SPEAKER_BANK
-from cache import load_speech
 from corpus import read_list
-from export import EMBEDDING, export, typical_planes
+from export import export, typical_planes
 from fit import fit
 from quantise import restore
+from speech import load_speech
 
 
 def main() -> None:
@@ -35,12 +34,11 @@ def main() -> None:
     args.work.mkdir(parents=True, exist_ok=True)
     start = spkv.Model.from_file(args.start) if args.start else spkv.Model.builtin()
     speech = load_speech(read_list(args.list), args.work / "speech.pt")
-    echoed = load_speech(read_list(args.list), args.work / "echoed.pt", args.rooms)
-    augment = Augmenter(SPEAKER_BANK, speech.frames, args.noise, args.microphones, args.rooms)
-    planes = typical_planes(speech, augment, torch.randint(speech.speakers, (128,)))
-    network = restore(model_file.from_bytes(start.to_bytes(), EMBEDDING), planes)
-    fit(network, speech, echoed, augment, args.work / "network.pt", args.steps, args.rate)
-    spkv.Model.from_bytes(export(network, speech, augment)).save(args.out)
+    augment = Augmenter(speech, args.noise, args.microphones, args.rooms)
+    stored, colouring = model_file.from_bytes(start.to_bytes())
+    network = restore(stored, typical_planes(augment, 8))
+    fit(network, augment, args.work / "network.pt", args.steps, args.rate)
+    spkv.Model.from_bytes(export(network, augment, colouring)).save(args.out)
 
 
 if __name__ == "__main__":

@@ -2,22 +2,45 @@
 
 from pathlib import Path
 
+import numpy as np
 import torch
-from augment import Augmenter, chance, crops
-from cache import Speech, save
+from augment import Augmenter
+from files import save
 from muon import Muon
-from network import Network, network_input
+from network import EMBEDDING, Network, network_input
+from speech import SPEEDS
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.utils.data import DataLoader, Dataset
 
 BATCH_FRAMES = 20480
-CROP_FRAMES = (80, 128, 160, 160, 256)
-ECHOED_SHARE = 0.3
+CROP_FRAMES = (76, 124, 156, 156, 252)  # with the spare frames, these suit the Fourier transform
 MARGIN = 0.2
 SCALE = 30.0
 PAIR_SCALE = 15.0
 PAIR_WEIGHT = 2.0
+TEACHER_WEIGHT = 20.0
 SAVE_EVERY = 250
+
+
+class Batches(Dataset[tuple[Tensor, Tensor]]):
+    """Each step's voices, and the planes of two crops of each. They depend on the step alone."""
+
+    def __init__(self, augment: Augmenter) -> None:
+        self.augment = augment
+        # Speakers with more speech are drawn more often, but not in proportion.
+        odds = np.outer(
+            [1 if s == 1 else 0.7 for s in SPEEDS], np.diff(augment.speech.bounds) ** 0.75
+        )
+        self.odds = odds.ravel() / odds.sum()
+
+    def __getitem__(self, step: int) -> tuple[Tensor, Tensor]:
+        random = self.augment.random = np.random.default_rng(step)
+        length = CROP_FRAMES[step % len(CROP_FRAMES)]
+        pairs = min(BATCH_FRAMES // length // 2, len(self.odds))
+        voices = random.choice(len(self.odds), pairs, replace=False, p=self.odds)
+        planes = [network_input(torch.from_numpy(self.augment(voices, length))) for _ in range(2)]
+        return torch.from_numpy(voices).repeat(2), torch.cat(planes).bfloat16()
 
 
 def rate_factor(progress: float) -> float:
@@ -40,23 +63,22 @@ def pair_loss(embeddings: Tensor) -> Tensor:
     return (functional.cross_entropy(logits, twins) + functional.cross_entropy(logits.T, twins)) / 2
 
 
+def teacher_loss(embeddings: Tensor, targets: Tensor) -> Tensor:
+    return 1 - functional.cosine_similarity(embeddings, targets).mean()
+
+
 def fit(
     network: Network,
-    speech: Speech,
-    echoed: Speech,
     augment: Augmenter,
     checkpoint: Path,
     steps: int,
     rate: float,
+    targets: Tensor | None = None,
 ) -> None:
+    """Outputs past EMBEDDING learn a teacher's `targets`, which shapes the layers before them."""
     network.to(memory_format=torch.channels_last)
-    sizes = speech.bounds.diff().float()
-    # Speakers with more speech are drawn more often, but not in proportion.
-    odds = sizes**0.75
-    odds[speech.speakers :] *= 0.7
-    centres = nn.Parameter(
-        functional.normalize(torch.randn(len(sizes), network.projection.out_features))
-    )
+    batches = Batches(augment)
+    centres = nn.Parameter(functional.normalize(torch.randn(len(batches.odds), EMBEDDING)))
     muon = Muon((p for p in network.parameters() if p.ndim > 1), decay=0.1)
     vectors = [centres, *(p for p in network.parameters() if p.ndim == 1)]
     optimiser = torch.optim.Adam(vectors, betas=(0.9, 0.995), fused=True)
@@ -68,25 +90,18 @@ def fit(
         centres.data, first = state["centres"], state["step"]
     network.train()
     recent = 0.0
-    for step in range(first, steps):
+    loader = DataLoader(batches, batch_size=None, sampler=range(first, steps), num_workers=1)
+    for step, (labels, planes) in enumerate(loader, first):
         torch.manual_seed(step)
         step_rate = optimiser.param_groups[0]["lr"] = rate * rate_factor(step / steps)
-        length = CROP_FRAMES[step % len(CROP_FRAMES)]
-        pairs = min(BATCH_FRAMES // length // 2, len(odds))
-        labels = torch.multinomial(odds, pairs).repeat(2)
-        powers = crops(speech.frames, speech.bounds[labels], speech.bounds[labels + 1], length)
-        if len(rows := chance(ECHOED_SHARE, len(labels))):
-            some = labels[rows]
-            powers[rows] = crops(
-                echoed.frames, echoed.bounds[some], echoed.bounds[some + 1], length
-            )
-        planes = network_input(augment(powers))
         with torch.autocast("cpu", torch.bfloat16):
-            embeddings = network(planes)
-        margin = MARGIN * min(1.0, 4 * step / steps) * min(1.0, length / 160)
-        loss = margin_loss(embeddings, centres, labels, margin) + PAIR_WEIGHT * pair_loss(
-            embeddings
-        )
+            outputs = network(planes)
+        embeddings, frames = outputs[:, :EMBEDDING], 2 * planes.shape[3]
+        margin = MARGIN * min(1.0, 4 * step / steps) * min(1.0, frames / 160)
+        loss = margin_loss(embeddings, centres, labels, margin)
+        loss += PAIR_WEIGHT * pair_loss(embeddings)
+        if targets is not None:
+            loss += TEACHER_WEIGHT * teacher_loss(outputs[:, EMBEDDING:], targets[labels])
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 from bank import SPEAKER_BANK
-from network import ATTENTION, BANDS, TRUNK
+from network import ATTENTION, BANDS, EMBEDDING, TRUNK
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 HEADER = 32  # the container's, and the fingerprint
 MEL, HANN, NETWORK, FRONTEND_REVISION = 2, 1, 3, 1
+SLOPES = 45  # between the filters that a telephone line passes
 
 
 @dataclass
@@ -32,6 +33,12 @@ class QuantisedNetwork:
     projection_biases: Floats
 
 
+@dataclass
+class Colouring:
+    centre: Floats
+    root: Floats  # the Cholesky factor of the covariance
+
+
 def fnv1a(data: bytes | bytearray) -> bytes:
     value = 0xCBF29CE484222325
     for byte in data:
@@ -39,10 +46,10 @@ def fnv1a(data: bytes | bytearray) -> bytes:
     return value.to_bytes(8, "little")
 
 
-def preamble(embedding: int) -> bytes:
+def preamble() -> bytes:
     bank = SPEAKER_BANK
     features = (MEL, bank.filters, 1, 18, bank.low_hz, bank.high_hz, 25, HANN, 0.97)
-    counts = (NETWORK, len(TRUNK + ATTENTION), len(TRUNK), embedding)
+    counts = (NETWORK, len(TRUNK + ATTENTION), len(TRUNK), EMBEDDING)
     return struct.pack("<I12sI9d4I", 10, b"embedding", FRONTEND_REVISION, *features, *counts)
 
 
@@ -53,21 +60,22 @@ def layer_header(index: int, position: int) -> bytes:
     return fields + bytes(-(position + len(fields)) % 64)
 
 
-def to_bytes(net: QuantisedNetwork) -> bytes:
-    data = bytearray(HEADER) + preamble(len(net.projection_biases))
+def to_bytes(net: QuantisedNetwork, colouring: Colouring) -> bytes:
+    data = bytearray(HEADER) + preamble()
     for index, layer in enumerate(net.layers):
         data += layer_header(index, len(data))
         data += layer.weights.reshape(len(layer.weights) // 16, 16, -1, 4).swapaxes(1, 2).tobytes()
         data += layer.scales.tobytes() + layer.biases.tobytes() + layer.skip_scales.tobytes()
     for array in list(vars(net).values())[1:]:
         data += array.tobytes()
+    data += struct.pack("<I", SLOPES) + colouring.centre.tobytes() + colouring.root.tobytes()
     data[24:HEADER] = fnv1a(data[HEADER:])
     data += struct.pack("<I", 0)  # calibrations
     data[:24] = struct.pack("<8sIIQ", b"SPKVMODL", 1, 0, len(data) + 8)
     return bytes(data + fnv1a(data))
 
 
-def from_bytes(data: bytes, embedding: int) -> QuantisedNetwork:
+def from_bytes(data: bytes) -> tuple[QuantisedNetwork, Colouring]:
     position = HEADER
 
     def expect(fields: bytes) -> None:
@@ -82,7 +90,7 @@ def from_bytes(data: bytes, embedding: int) -> QuantisedNetwork:
         position += array.nbytes
         return array.reshape(shape).copy()
 
-    expect(preamble(embedding))
+    expect(preamble())
     layers, inputs, bands = [], 4, BANDS
     for index, shape in enumerate(TRUNK + ATTENTION):
         expect(layer_header(index, position))
@@ -94,7 +102,9 @@ def from_bytes(data: bytes, embedding: int) -> QuantisedNetwork:
         arrays = [take("<f4", size) for size in (count, count, count * shape.residual)]
         layers.append(QuantisedLayer(weights, *arrays))
         inputs, bands = count, (bands - 1) // shape.stride[0] + 1
-    return QuantisedNetwork(
-        layers, take("<f4", 1), take("<f4", inputs), take("i1", 2 * inputs, embedding),
-        take("<f4", 2 * inputs), take("<f4", embedding),
+    net = QuantisedNetwork(
+        layers, take("<f4", 1), take("<f4", inputs), take("i1", 2 * inputs, EMBEDDING),
+        take("<f4", 2 * inputs), take("<f4", EMBEDDING),
     )  # fmt: skip
+    expect(struct.pack("<I", SLOPES))
+    return net, Colouring(take("<f4", SLOPES), take("<f4", SLOPES, SLOPES))

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 BANDS = 64
+EMBEDDING = 160
 ATTENTION_RANGE = 8.0
 
 
@@ -87,7 +88,7 @@ class Layer(nn.Module):
 
 
 class Network(nn.Module):
-    def __init__(self, embedding: int = 192) -> None:
+    def __init__(self, outputs: int = EMBEDDING) -> None:
         super().__init__()
         layers, inputs, bands = [], 4, BANDS
         for shape in TRUNK + ATTENTION:
@@ -97,8 +98,8 @@ class Network(nn.Module):
         nn.init.constant_(layers[-1].norm.weight, 0.3)
         nn.init.constant_(layers[-1].norm.bias, ATTENTION_RANGE / 2)
         self.pooled_norm = nn.BatchNorm1d(2 * inputs, momentum=0.02)
-        self.projection = nn.Linear(2 * inputs, embedding, bias=False)
-        self.embedding_norm = nn.BatchNorm1d(embedding, affine=False, momentum=0.02)
+        self.projection = nn.Linear(2 * inputs, outputs, bias=False)
+        self.embedding_norm = nn.BatchNorm1d(outputs, affine=False, momentum=0.02)
 
     @property
     def typed_layers(self) -> list[Layer]:

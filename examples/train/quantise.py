@@ -4,7 +4,7 @@ import math
 
 import torch
 from model_file import QuantisedLayer, QuantisedNetwork
-from network import ATTENTION_RANGE, TRUNK, Network
+from network import ATTENTION_RANGE, EMBEDDING, TRUNK, Network
 from torch import Tensor, nn
 
 LEVELS = 127
@@ -36,10 +36,8 @@ def rounded_rows(matrix: Tensor) -> tuple[Tensor, Tensor]:
 
 
 @torch.no_grad()
-def quantise(
-    network: Network, planes: Tensor, centre: Tensor, transform: Tensor
-) -> QuantisedNetwork:
-    """`planes` are typical inputs. The result yields (embedding - centre) @ transform."""
+def quantise(network: Network, planes: Tensor, centre: Tensor) -> QuantisedNetwork:
+    """`planes` are typical inputs. The result yields the embedding less `centre`."""
     steps = activation_steps(network, planes)
     layers: list[QuantisedLayer] = []
     before = torch.full((4,), INPUT_STEP)
@@ -59,14 +57,14 @@ def quantise(
         folded(network.pooled_norm),
         folded(network.embedding_norm),
     )
-    matrix = network.projection.weight.T * out_gain @ transform
+    matrix = (network.projection.weight.T * out_gain)[:, :EMBEDDING]
     levels, scales = rounded_rows(matrix * in_gain[:, None])
     # From the rounded weights, so that their error does not meet the inputs' large means.
     mean = network.pooled_norm.running_mean
     assert mean is not None
     biases = (
         (mean * in_gain + in_shift) @ matrix
-        + (out_shift - centre) @ transform
+        + (out_shift[:EMBEDDING] - centre)
         - (mean * scales) @ levels
     )
     return QuantisedNetwork(
@@ -86,7 +84,7 @@ def match_statistics(norm: nn.BatchNorm1d | nn.BatchNorm2d, inputs: Tensor, shif
 @torch.no_grad()
 def restore(stored: QuantisedNetwork, planes: Tensor) -> Network:
     """A network that can be trained on from where `stored` is. `planes` are typical inputs."""
-    network = Network(len(stored.projection_biases))
+    network = Network()
     network.eval()
     fixed_steps = {
         len(TRUNK) - 1: torch.from_numpy(stored.value_scales),

@@ -44,6 +44,25 @@ static void count_sounds(quality_sums *sums, const kernel_set *kernels, const fr
     }
 }
 
+static void add_colours(quality_sums *sums, const kernel_set *kernels, const frame_rows *rows,
+                        const feature_settings *settings) {
+    bool powers = settings->kind == FEATURES_MEL;
+    int dimension = settings->dimension;
+    float totals[MAX_FILTERS] = {0}, logs[MAX_FILTERS];
+    for (int t = 0; t < rows->count; t++) {
+        if (rows->speech[t] < SPEECH_THRESHOLD) continue;
+        const float *row = rows->features + t * dimension;
+        if (powers) {
+            for (int d = 0; d < dimension; d++) logs[d] = row[d] + 1e-20F;
+            kernels->log(logs, (size_t)dimension);
+            row = logs;
+        }
+        for (int d = 0; d < dimension; d++) totals[d] += row[d];
+    }
+    for (int d = 0; d < dimension - powers; d++)
+        sums->colours[d] += powers ? totals[d + 1] - totals[d] : totals[d];
+}
+
 /* A float's bits are nearly its logarithm: to 0.3 dB. */
 static int level_step(float power) {
     union {
@@ -55,7 +74,7 @@ static int level_step(float power) {
 }
 
 void spkv_quality_add(quality_sums *sums, const kernel_set *kernels, const frame_rows *rows,
-                      int filters) {
+                      const feature_settings *settings) {
     int recent[FALL_FRAMES] = {0};
     for (int t = 0; t < rows->count; t++) {
         int level = level_step(rows->ranges[t][RANGE_VOICE]);
@@ -68,7 +87,8 @@ void spkv_quality_add(quality_sums *sums, const kernel_set *kernels, const frame
         sums->sure_frames += rows->speech[t] >= SURE_SPEECH;
         for (int r = 0; r < RANGE_COUNT; r++) sums->speech_ranges[r] += rows->ranges[t][r];
     }
-    count_sounds(sums, kernels, rows, filters);
+    count_sounds(sums, kernels, rows, settings->filters);
+    add_colours(sums, kernels, rows, settings);
 }
 
 /* The level that a tenth of the frames stay under. */

@@ -18,6 +18,11 @@ static float steeper_fall(const trial *attempt) {
     return MAX(attempt->test.fall_db, attempt->enrolled.speech.fall_db);
 }
 
+float spkv_usual_oddness(const score_map *map, const trial *attempt) {
+    float narrow = (attempt->test.narrowband + attempt->enrolled.speech.narrowband) / 2;
+    return (1 - narrow) * map->usual_oddness[0] + narrow * map->usual_oddness[1];
+}
+
 double spkv_hazard(const trial *attempt, int hazard) {
     const speech_quality *test = &attempt->test;
     double same = sameness(&attempt->enrolled);
@@ -25,11 +30,10 @@ double spkv_hazard(const trial *attempt, int hazard) {
     if (hazard == HAZARD_BRIEF) return (1 - same) * CLAMP(2.5F - test->seconds, 0.0F, 1.0F);
     if (hazard == HAZARD_ROOM)
         return (1 - same) * CLAMP((8 - steeper_fall(attempt)) / 1.5F, 0.0F, 1.0F);
-    return attempt->cohort_cosine ? 0
-                                  : fabsf(test->narrowband - attempt->enrolled.speech.narrowband);
+    return fabsf(test->narrowband - attempt->enrolled.speech.narrowband);
 }
 
-void spkv_quality_terms(const trial *attempt, double terms[QUALITY_TERMS]) {
+static void find_terms(const trial *attempt, double terms[QUALITY_TERMS]) {
     const speech_quality *test = &attempt->test, *enrolled = &attempt->enrolled.speech;
     double brief = shortness(test->seconds), thin = shortness(enrolled->seconds);
     double noise = noisiness(test->snr_db), enrolled_noise = noisiness(enrolled->snr_db);
@@ -70,17 +74,25 @@ static double weigh(const float *weights, const double *terms) {
     return sum;
 }
 
-double spkv_map_margin(const score_map *map, const trial *attempt) {
-    double terms[QUALITY_TERMS];
-    spkv_quality_terms(attempt, terms);
+double spkv_map_margin(const score_map *map, const trial *attempt, double terms[QUALITY_TERMS]) {
+    find_terms(attempt, terms);
     return (attempt->score - weigh(map->origin, terms)) * exp(-weigh(map->unit, terms));
 }
 
+double spkv_map_cautious_margin(const score_map *map, const trial *attempt) {
+    trial discounted = *attempt;
+    discounted.score -=
+        map->oddness_cost * MAX(shared_oddness(attempt) - spkv_usual_oddness(map, attempt), 0.0F);
+    double terms[QUALITY_TERMS], margin = spkv_map_margin(map, &discounted, terms);
+    for (int hazard = 0; hazard < HAZARDS; hazard++)
+        margin -= map->cautions[hazard] * spkv_hazard(attempt, hazard);
+    return margin;
+}
+
 double spkv_map_llr(const score_map *map, const trial *attempt) {
-    double terms[QUALITY_TERMS];
-    spkv_quality_terms(attempt, terms);
+    double terms[QUALITY_TERMS], margin = spkv_map_margin(map, attempt, terms);
     double slope = fmax(weigh(map->llr_slope, terms), 0.1);
-    return weigh(map->llr_offset, terms) + slope * spkv_map_margin(map, attempt);
+    return weigh(map->llr_offset, terms) + slope * margin;
 }
 
 double spkv_map_strictest_rate(const score_map *map) {
@@ -102,8 +114,6 @@ bool spkv_map_accepts(const score_map *map, const trial *attempt, double rate) {
     trial fuller = *attempt;
     fuller.test.seconds = MAX(attempt->test.seconds, 2.0F);
     fuller.test.narrowband = MIN(attempt->test.narrowband, attempt->enrolled.speech.narrowband);
-    double margin = MIN(spkv_map_margin(map, &fuller), spkv_map_margin(map, attempt));
-    for (int hazard = 0; hazard < HAZARDS; hazard++)
-        margin -= map->cautions[hazard] * spkv_hazard(attempt, hazard);
-    return isfinite(margin) && margin > spkv_map_threshold(map, rate);
+    double margin = spkv_map_cautious_margin(map, attempt), bar = spkv_map_threshold(map, rate);
+    return isfinite(margin) && margin > bar && spkv_map_cautious_margin(map, &fuller) > bar;
 }

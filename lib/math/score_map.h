@@ -9,7 +9,7 @@ enum { QUALITY_TERMS = 20, RATE_STEPS_PER_DECADE = 4, MAX_RATE_STEPS = 28 };
 /* Where impostors' scores depend on particulars that no trials cover. */
 enum {
     HAZARD_PHRASE,    /* which pass phrase */
-    HAZARD_BANDWIDTH, /* without a cohort to even it out, which line stands on one side alone */
+    HAZARD_BANDWIDTH, /* which line stands on one side alone */
     HAZARD_BRIEF,     /* which few sounds meet a long enrolment */
     HAZARD_ROOM,      /* which room both sides share */
     HAZARDS
@@ -25,6 +25,8 @@ typedef struct {
 typedef struct {
     float origin[QUALITY_TERMS], unit[QUALITY_TERMS];
     float llr_offset[QUALITY_TERMS], llr_slope[QUALITY_TERMS];
+    /* Shared oddness beyond the usual takes so much from the score, for each unit. */
+    float oddness_cost, usual_oddness[2]; /* of wideband and of narrowband audio */
     float cautions[HAZARDS]; /* each is added to a threshold, as far as its hazard is there */
     /* Threshold i is the margin that impostors reach at a rate of 10^(-(i + 1) / 4). */
     float thresholds[MAX_RATE_STEPS];
@@ -44,10 +46,19 @@ typedef struct {
     bool is_target;
 } labelled_trial;
 
+/* High where both sides may have come through the same unusual microphone or room. */
+static inline float shared_oddness(const trial *attempt) {
+    return attempt->test.oddness * attempt->enrolled.speech.oddness;
+}
+
+/* What that is for ordinary recordings of the trial's bandwidth. */
+float spkv_usual_oddness(const score_map *map, const trial *attempt);
 /* From 0 to 1. */
 double spkv_hazard(const trial *attempt, int hazard);
-void spkv_quality_terms(const trial *attempt, double terms[QUALITY_TERMS]);
-double spkv_map_margin(const score_map *map, const trial *attempt);
+/* Also yields the trial's quality terms. */
+double spkv_map_margin(const score_map *map, const trial *attempt, double terms[QUALITY_TERMS]);
+/* Less what its oddness and its hazards cost: this is what must pass a threshold. */
+double spkv_map_cautious_margin(const score_map *map, const trial *attempt);
 double spkv_map_llr(const score_map *map, const trial *attempt);
 double spkv_map_strictest_rate(const score_map *map);
 /* Infinite for a rate below the strictest. */

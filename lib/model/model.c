@@ -38,7 +38,19 @@ static spkv_status read_mixture(container_reader *reader, spkv_model *model, spk
     memcpy(model->mixture.variances, variances, sizeof *block * values);
     spkv_gmm_pack(&model->mixture);
     model->info.mixtures = (uint32_t)count;
-    return SPKV_OK;
+    /* The first of the LPC cepstra is the energy, which follows the gain. */
+    model->spread = spkv_spread_of_mixture(&model->mixture, model->features.kind == FEATURES_LPCC);
+    return model->spread ? SPKV_OK : FAIL_MEMORY(error);
+}
+
+static spkv_status read_network(container_reader *reader, spkv_model *model, spkv_error *error) {
+    spkv_network_read(reader, model->features.filters, &model->net);
+    uint32_t slopes = spkv_read_u32(reader, 1, model->info.filters - 1);
+    const float *centre = spkv_read_floats(reader, slopes);
+    const float *root = spkv_read_floats(reader, (uint64_t)slopes * slopes);
+    if (reader->fault) return SPKV_OK;
+    model->spread = spkv_spread_from(centre, root, (int)slopes);
+    return model->spread ? SPKV_OK : FAIL_MEMORY(error);
 }
 
 static void read_impostors(container_reader *reader, int dimension, impostor_set *impostors) {
@@ -64,8 +76,11 @@ static spkv_status read_identity(container_reader *reader, spkv_model *model, sp
     model->info.filters = (uint32_t)features->filters;
     model->info.bands = (uint32_t)features->bands;
     model->kind = spkv_read_u32(reader, MODEL_MIXTURE, MODEL_NETWORK);
-    if (model->kind == MODEL_NETWORK) spkv_network_read(reader, features->filters, &model->net);
-    else TRY(read_mixture(reader, model, error));
+    bool is_network = model->kind == MODEL_NETWORK;
+    if (!spkv_read_expect(reader, is_network == (features->kind == FEATURES_MEL),
+                          "its features do not suit its kind"))
+        return SPKV_OK;
+    TRY(is_network ? read_network(reader, model, error) : read_mixture(reader, model, error));
     if (model->kind == MODEL_CODEBOOK)
         read_impostors(reader, features->dimension, &model->impostors);
     return SPKV_OK;
@@ -213,5 +228,6 @@ void spkv_model_free(spkv_model *model) {
     for (int i = 0; i < MAX_CALIBRATIONS; i++) spkv_calibration_free(model->calibrations[i]);
     if (!model->builtin) spkv_free((void *)model->data);
     spkv_free(model->mixture.weights);
+    spkv_free(model->spread);
     spkv_free(model);
 }

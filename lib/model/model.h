@@ -2,7 +2,7 @@
 #ifndef SPKV_MODEL_MODEL_H
 #define SPKV_MODEL_MODEL_H
 
-#include "math/gmm.h"
+#include "math/oddness.h"
 #include "model/calibration.h"
 
 enum { MAX_CALIBRATIONS = 32, MAX_IMPOSTORS = 256, MAX_IMPOSTOR_ROWS = 128 };
@@ -24,6 +24,7 @@ struct spkv_model {
     feature_settings features;
     uint32_t kind;
     gmm mixture;
+    speech_spread *spread;
     impostor_set impostors;
     network net;
     spkv_calibration *calibrations[MAX_CALIBRATIONS];

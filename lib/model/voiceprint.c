@@ -22,13 +22,14 @@ static void read_fields(container_reader *reader, voiceprint_fields *fields) {
     spkv_read_expect(reader,
                      speech->seconds > 0 && speech->seconds < 1e12F && speech->snr_db >= 0 &&
                          speech->snr_db < 100 && speech->narrowband >= 0 &&
-                         speech->narrowband <= 1 && speech->fall_db >= 0 && speech->fall_db < 100,
+                         speech->narrowband <= 1 && speech->fall_db >= 0 && speech->fall_db < 100 &&
+                         speech->oddness >= 0 && speech->oddness <= MAX_ODDNESS,
                      "a number is out of range");
     const uint8_t *sounds = spkv_read(reader, SOUND_CELLS);
     for (int i = 0; sounds && i < SOUND_CELLS; i++) fields->sounds[i] = sounds[i];
     fields->payload_size = spkv_read_u32(reader, 1, MAX_PAYLOAD);
-    bool adapted = spkv_read_u32(reader, 0, 1);
     fields->payload = read_payload(reader, fields->payload_size);
+    bool adapted = spkv_read_u32(reader, 0, 1);
     fields->enrolled = adapted ? read_payload(reader, fields->payload_size) : fields->payload;
 }
 
@@ -62,6 +63,11 @@ static void write_sounds(container_writer *writer, const float *sounds) {
     spkv_write(writer, levels, sizeof levels);
 }
 
+static void write_payload(container_writer *writer, const void *payload, uint32_t size) {
+    spkv_write_align(writer, PAYLOAD_ALIGNMENT);
+    spkv_write(writer, payload, size);
+}
+
 spkv_status spkv_voiceprint_make(const voiceprint_fields *fields, spkv_voiceprint **voiceprint,
                                  spkv_error *error) {
     bool adapted = memcmp(fields->payload, fields->enrolled, fields->payload_size) != 0;
@@ -74,11 +80,9 @@ spkv_status spkv_voiceprint_make(const voiceprint_fields *fields, spkv_voiceprin
     spkv_write(&writer, &fields->speech, sizeof fields->speech);
     write_sounds(&writer, fields->sounds);
     spkv_write_u32(&writer, fields->payload_size);
+    write_payload(&writer, fields->payload, fields->payload_size);
     spkv_write_u32(&writer, adapted);
-    for (int i = 0; i <= adapted; i++) {
-        spkv_write_align(&writer, PAYLOAD_ALIGNMENT);
-        spkv_write(&writer, i ? fields->enrolled : fields->payload, fields->payload_size);
-    }
+    if (adapted) write_payload(&writer, fields->enrolled, fields->payload_size);
     spkv_bytes *bytes;
     TRY(spkv_write_end(&writer, &bytes, error));
     spkv_status status = spkv_voiceprint_from_bytes(bytes->data, bytes->size, voiceprint, error);

@@ -126,6 +126,7 @@ static void describe_take(voiceprint_fields *fields, const evidence *seen) {
     blend(&speech->snr_db, seen->quality.snr_db, share);
     blend(&speech->narrowband, seen->quality.narrowband, share);
     blend(&speech->fall_db, seen->quality.fall_db, share);
+    blend(&speech->oddness, seen->quality.oddness, share);
     speech->seconds += seen->quality.seconds;
     fields->takes += fields->takes < UINT32_MAX;
 }

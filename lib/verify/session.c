@@ -16,7 +16,7 @@ static void feed_strategy(const spkv_session *session, void *state, quality_sums
         spkv_frames frames = {sizeof frames, (uint32_t)count, rows.features, rows.powers,
                               rows.speech};
         if (state) core->strategy->feed(&core->context.public, state, &frames);
-        spkv_quality_add(sums, core->context.kernels, &rows, session->gate.filters);
+        spkv_quality_add(sums, core->context.kernels, &rows, &core->model->features);
     }
 }
 
@@ -147,6 +147,7 @@ spkv_status spkv_session_gather(spkv_session *session, spkv_error *error) {
     memcpy(seen->state, session->state, core->plan.state);
     feed_strategy(session, seen->state, &seen->sums, first, end - first);
     seen->quality = spkv_quality(&seen->sums);
+    seen->quality.oddness = spkv_oddness(core->model->spread, &seen->sums);
     if (seen->quality.seconds > 0 && core->strategy->conclude)
         core->strategy->conclude(&core->context.public, seen->state);
     if (seen->quality.seconds > 0 && core->strategy->embed) {

@@ -71,7 +71,7 @@ static void nan_in_a_voiceprint_is_an_error(void **state) {
         for (size_t v = 0; v < COUNT_OF(values); v++) {
             saved form = saved_voiceprint(reader);
             /* For an embedding, this is its scale. */
-            memcpy(form.data + form.size - 8 - 260, &values[v], sizeof(float));
+            memcpy(form.data + form.size - 12 - 324, &values[v], sizeof(float));
             repair_container(form.data, form.size);
             spkv_result result = {.size = sizeof result};
             OK(spkv_voiceprint_from_bytes, form.data, form.size, &damaged);

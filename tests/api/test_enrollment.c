@@ -40,7 +40,7 @@ static void progress_rises_to_100(void **state) {
     assert_true(before.percent == 100 && before.needed_seconds == 0 &&
                 before.reason == SPKV_REASON_NONE);
     OK(spkv_enrollment_finish, enrollment, &voiceprint);
-    assert_true(saved_voiceprint(voiceprint).size < 1000);
+    assert_true(saved_voiceprint(voiceprint).size < 1024);
     spkv_voiceprint_free(voiceprint);
     spkv_enrollment_free(enrollment);
 }
@@ -149,7 +149,7 @@ static void adaptation_learns_from_the_owner_within_bounds(void **state) {
         assert_close(scores[40], scores[20], 0.05 * (scores[20] - scores[0]));
         assert_int_equal(verify_sound(setup, current, speech(READER, 4)).decision, SPKV_ACCEPT);
         assert_close(describe(current).speech_seconds, describe(enrolled).speech_seconds, 0);
-        if (strategy->embed) assert_true(saved_voiceprint(current).size < 1000);
+        if (strategy->embed) assert_true(saved_voiceprint(current).size < 1024);
         spkv_session_free(owner);
         spkv_session_free(other);
         spkv_voiceprint_free(current);

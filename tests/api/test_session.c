@@ -108,8 +108,7 @@ static void a_window_shows_the_speaker_change(void **state) {
     for (int clip = 0; clip < CLIPS_EACH; clip++) call = joined(call, speech(CARD_PLAYER, clip));
     spkv_voiceprint *reader = enroll_speaker(NULL, READER);
     size_t count, before = 0, after = 0;
-    const spkv_result *results =
-        follow(setup_of(NULL, "window=3 false-accept=0.05"), reader, call, &count);
+    const spkv_result *results = follow(setup_of(NULL, "window=3"), reader, call, &count);
     for (const spkv_result *next = results + 200; next < results + count; next++) {
         assert_in_range(next->end_sample - next->first_sample, 16000, 4 * 16000);
         assert_in_range((size_t)(next - results + 1) * 320 - next->end_sample, 0, 2 * 16000);

@@ -48,6 +48,24 @@ def system_named(name, *more):
     return command_system(*shlex.split(name)) if "/" in name else spkv_system(name, *more)
 
 
+def print_both_sides(corpus, names):
+    """For each kind of channel, the one that lets most impostors in."""
+    kinds, rows = corpus.shared_conditions(), []
+    for name in names:
+        rows.append([name])
+        for kind, changes in kinds.items():
+            runs = [
+                corpus.run(system_named(name), "cross", f"shared {kind} {number}", change, True)
+                for number, change in enumerate(changes)
+            ]
+            shares = [
+                (run.accepted[~run.owner].mean(), run.accepted[run.owner].mean()) for run in runs
+            ]
+            impostors, owners = max(shares)
+            rows[-1].append(f"{100 * impostors:.1f} / {100 * owners:.0f}")
+    print_table("Impostors / owners accepted, in %", ["system", *kinds], rows)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
@@ -56,8 +74,11 @@ def main():
     parser.add_argument(
         "--false-accept", default="0.01", help="the rate that strategies are asked for"
     )
+    parser.add_argument("--both-sides", action="store_true", help="change the enrolment too")
     args = parser.parse_args()
     corpus = Corpus(args.corpus, args.work)
+    if args.both_sides:
+        return print_both_sides(corpus, args.systems)
     headings = [
         "condition",
         "EER",

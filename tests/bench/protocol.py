@@ -1,4 +1,4 @@
-"""The trials behind docs/accuracy.md and docs/methods.md. Enrolment is always clean."""
+"""The trials behind docs/accuracy.md and docs/methods.md."""
 
 import os
 import subprocess
@@ -120,6 +120,15 @@ class Corpus:
             for name, change in changes.items()
         }
 
+    def shared_conditions(self):
+        """Each kind's particular channels, for the enrolment and the tests alike."""
+        return {
+            "telephone": [by_telephone],
+            "noise": [with_noise([noise], 15) for noise in self.noises[::4]],
+            "microphone": [through([response]) for response in self.microphones],
+            "room": [through([response]) for response in self.rooms[::2]],
+        }
+
     def changed_list(self, tests, name, change):
         folder = self.work / f"{tests.parent.name}-{tests.stem}-{name}".replace(" ", "")
         if not (folder / "list.tsv").exists():
@@ -137,11 +146,13 @@ class Corpus:
             (folder / "list.tsv").write_text(rows)
         return folder / "list.tsv"
 
-    def run(self, system, part, name, change):
+    def run(self, system, part, name, change, both_sides=False):
         """`system` takes two lists, and yields (speaker, path, score, decision) for every pair."""
         rows = []
         for enrolment, tests in self.lists(part):
             changed = self.changed_list(tests, name, change)
+            if both_sides:
+                enrolment = self.changed_list(enrolment, name, change)
             truth = {str(path): speaker for speaker, path in clips_of(changed)}
             rows += [
                 (float(score), truth[path] == speaker, decision == "accept")

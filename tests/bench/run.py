@@ -174,7 +174,7 @@ def tool(work):
 
 def scale():
     ours = figures(BUILD / "tests/bench_scale")
-    vectors = np.random.default_rng(0).random((1_000_000, 128), np.float32)
+    vectors = np.random.default_rng(0).random((1_000_000, 160), np.float32)
     ours["numpy-search-ms"] = best_ns(lambda: vectors @ vectors[0], 1e6)
     print_table("A million voiceprints", ["name", "value"], ours.items())
 

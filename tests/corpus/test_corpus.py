@@ -33,8 +33,8 @@ def voiceprints(read):
     return {speaker: spkv.enroll(clips, RATE) for speaker, clips in read["enroll"].items()}
 
 
-def gallery_of(voiceprints):
-    gallery = spkv.Gallery()
+def gallery_of(voiceprints, setup=None):
+    gallery = spkv.Gallery(setup)
     for speaker, voiceprint in voiceprints.items():
         gallery.add(speaker, voiceprint)
     return gallery
@@ -120,8 +120,8 @@ def test_no_run_of_results_accepts_more_impostors_than_asked(read, voiceprints):
 
 def degradations(corpus):
     noise = soundfile.read(corpus / "noise/test/street.opus")[0]
-    microphone, room = (
-        soundfile.read(min((corpus / kind / "test").iterdir()))[0]
+    microphones, rooms = (
+        [soundfile.read(path)[0] for path in sorted((corpus / kind / "test").iterdir())]
         for kind in ("microphone", "room")
     )
     band = signal.butter(4, [300, 3400], "band", fs=8000, output="sos")
@@ -131,6 +131,9 @@ def degradations(corpus):
         added = np.roll(noise, random.integers(len(noise)))[: len(x)]
         return x + added * x.std() / added.std() * 10 ** (-15 / 20)
 
+    def through(response):
+        return lambda x: signal.fftconvolve(x, response)[: len(x)]
+
     return {
         "telephone": lambda x: signal.resample_poly(
             signal.sosfilt(band, signal.resample_poly(x, 1, 2)), 2, 1
@@ -138,30 +141,49 @@ def degradations(corpus):
         "lost packets": lambda x: x
         * np.repeat(random.random(len(x) // 320 + 1) > 0.05, 320)[: len(x)],
         "noise": noisy,
-        "microphone": lambda x: signal.fftconvolve(x, microphone)[: len(x)],
-        "room": lambda x: signal.fftconvolve(x, room)[: len(x)],
+        "microphone": through(microphones[0]),
+        "odd microphone": through(microphones[2]),
+        "room": through(rooms[0]),
     }
 
 
-@pytest.mark.parametrize("name", ["telephone", "lost packets", "noise", "microphone", "room"])
-def test_the_rate_holds_with_the_same_on_both_sides(corpus, read, name):
-    change = degradations(corpus)[name]
+def decisions_with_both_sides(read, change, strategy="embedding"):
+    """Whether each impostor, and each owner, is accepted."""
+    setup = spkv.Setup(strategy)
 
     def degrade(clip):
         changed = change(clip)
         return changed * 0.5 / np.abs(changed).max()
 
     gallery = gallery_of(
-        {s: spkv.enroll(list(map(degrade, clips)), RATE) for s, clips in read["enroll"].items()}
+        {
+            s: spkv.enroll(list(map(degrade, clips)), RATE, setup)
+            for s, clips in read["enroll"].items()
+        },
+        setup,
     )
     owners, impostors = [], []
     for speaker, clips in read["cross-session"].items():
         for clip in clips[::2]:
-            decisions = spkv.Session.of(degrade(clip), RATE).verify_each(gallery)["decision"]
+            decisions = spkv.Session.of(degrade(clip), RATE, setup).verify_each(gallery)["decision"]
             for claimed, decision in zip(gallery, decisions, strict=True):
                 (owners if claimed == speaker else impostors).append(decision == 1)
+    return impostors, owners
+
+
+@pytest.mark.parametrize(
+    "name", ["telephone", "lost packets", "noise", "microphone", "odd microphone", "room"]
+)
+def test_the_rate_holds_with_the_same_on_both_sides(corpus, read, name):
+    impostors, owners = decisions_with_both_sides(read, degradations(corpus)[name])
     assert percent(f"{name} on both sides, impostors accepted", impostors) <= 2
     assert percent(f"{name} on both sides, owners accepted", owners) >= 60
+
+
+@pytest.mark.parametrize("strategy", ["full-band", "reliable-selection", "bias-compensation"])
+def test_a_mixture_holds_three_times_the_rate_with_one_odd_microphone(corpus, read, strategy):
+    impostors, _ = decisions_with_both_sides(read, degradations(corpus)["odd microphone"], strategy)
+    assert percent(f"{strategy}, impostors accepted", impostors) <= 3
 
 
 def test_a_calibration_on_ones_own_speakers_reaches_the_store(corpus, tool, store, reader):

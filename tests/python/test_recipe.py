@@ -23,17 +23,18 @@ def clips(reader, cards):
 def test_c_and_pytorch_agree(clips):
     import model_file
     from bank import SPEAKER_BANK
-    from network import network_input
+    from network import EMBEDDING, network_input
     from quantise import quantise, restore
 
     planes = network_input(
         torch.from_numpy(np.array([SPEAKER_BANK.powers(clip, 16000) for clip in clips]))
     )
-    network = restore(model_file.from_bytes(spkv.Model.builtin().to_bytes(), 128), planes)
+    stored, colouring = model_file.from_bytes(spkv.Model.builtin().to_bytes())
+    network = restore(stored, planes)
     with torch.no_grad():
         expected = torch.nn.functional.normalize(network(planes)).numpy()
     exported = spkv.Model.from_bytes(
-        model_file.to_bytes(quantise(network, planes, torch.zeros(128), torch.eye(128)))
+        model_file.to_bytes(quantise(network, planes, torch.zeros(EMBEDDING)), colouring)
     )
     for setup in (None, spkv.Setup(model=exported)):
         cosines = np.array([spkv.embed(clip, 16000, setup) for clip in clips]) @ expected.T

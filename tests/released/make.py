@@ -52,6 +52,7 @@ def tiny_network():
         np.full(32, 0.01, "<f4").tobytes()
         + (-0.04 * projection[:16].sum(0)).astype("<f4").tobytes()
     )
+    data += struct.pack("<I", 2) + np.array([0, 0, 1, 0, 0, 1], "<f4").tobytes()
     data[24:32] = fnv1a(data[32:])
     data += bytes(4)
     data[:24] = struct.pack("<8sIIQ", b"SPKVMODL", 1, 0, len(data) + 8)

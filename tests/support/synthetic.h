@@ -7,13 +7,13 @@
 
 #include "checksum.h"
 
-enum { SYNTHETIC_VALUES = 128, SYNTHETIC_BYTES = 2 * SYNTHETIC_VALUES };
+enum { SYNTHETIC_VALUES = 160, SYNTHETIC_BYTES = 2 * SYNTHETIC_VALUES };
 
 /* Gives the saved form of a real, unadapted voiceprint a random vector, which ends before its
- * checksum, and loads it. */
+ * "adapted" flag and its checksum, and loads it. */
 static inline spkv_voiceprint *synthetic_voiceprint(unsigned char *data, size_t size,
                                                     uint64_t number) {
-    unsigned char *vector = data + size - 8 - SYNTHETIC_BYTES;
+    unsigned char *vector = data + size - 12 - SYNTHETIC_BYTES;
     uint64_t state = number * 0x9e3779b97f4a7c15U + 1;
     for (int i = 0; i < SYNTHETIC_BYTES; i++) {
         state = (state ^ state >> 29) * 6364136223846793005U + 1442695040888963407U;

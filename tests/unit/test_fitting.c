@@ -54,10 +54,10 @@ static void the_rate_holds_at_each_quality(void **state) {
     OK(spkv_map_fit, trials, COUNT, 2, NULL, &map);
     assert_close(spkv_map_strictest_rate(&map), 30.0 / 54000, 1e-5);
     assert_true(isinf(spkv_map_threshold(&map, 1e-4)));
-    double accepted[2][2] = {0}, threshold = spkv_map_threshold(&map, 0.01);
+    double accepted[2][2] = {0}, terms[QUALITY_TERMS], threshold = spkv_map_threshold(&map, 0.01);
     for (size_t i = 0; i < CHECKED; i++) {
         labelled_trial next = draw(i);
-        if (!next.is_target && spkv_map_margin(&map, &next.trial) > threshold)
+        if (!next.is_target && spkv_map_margin(&map, &next.trial, terms) > threshold)
             accepted[next.group][i / 20 % 2] += 4 / (0.9 * CHECKED);
     }
     for (int noisy = 0; noisy < 2; noisy++) {
@@ -88,10 +88,48 @@ static void a_hard_group_passes_about_three_times_the_rate(void **state) {
     assert_close(accepted / (0.9 * COUNT / ONE_IN), 0.033, 0.005);
 }
 
+/* A third of the trials share a channel, the odder the higher their scores. */
+static void an_odd_channel_holds_the_rate_and_costs_others_nothing(void **state) {
+    (void)state;
+    enum { COUNT = 90000 };
+    labelled_trial *trials = scratch(COUNT, sizeof *trials);
+    for (size_t i = 0; i < COUNT; i++) {
+        trials[i] = draw(i / 3 % 10 * 2);
+        trial *next = &trials[i].trial;
+        trials[i].group = i % 3 == 0;
+        float oddness = trials[i].group ? (float)uniform(&seed, 0.5, 0.7) : 0.3F;
+        next->test.oddness = next->enrolled.speech.oddness = oddness;
+        next->score += 20 * (oddness * oddness - 0.09F);
+    }
+    score_map map;
+    OK(spkv_map_fit, trials, COUNT, 2, NULL, &map);
+    double accepted[2][2] = {0};
+    for (size_t i = 0; i < COUNT; i++)
+        accepted[trials[i].group][trials[i].is_target] +=
+            spkv_map_accepts(&map, &trials[i].trial, 0.01);
+    assert_close(accepted[0][0] / (0.6 * COUNT), 0.01, 0.002);
+    assert_close(accepted[1][0] / (0.3 * COUNT), 0.016, 0.004);
+    /* Owners lie 4 deviations up, and the threshold 2.33. */
+    assert_close(accepted[0][1] / (0.2 / 3 * COUNT), 0.953, 0.015);
+}
+
+static void a_hazard_without_trials_keeps_its_earlier_caution(void **state) {
+    (void)state;
+    enum { COUNT = 5000 };
+    labelled_trial *trials = scratch(COUNT, sizeof *trials);
+    for (size_t i = 0; i < COUNT; i++) trials[i] = draw(i);
+    score_map map, prior = {.oddness_cost = 2, .cautions[HAZARD_PHRASE] = 0.5F};
+    OK(spkv_map_fit, trials, COUNT, 2, &prior, &map);
+    assert_close(map.cautions[HAZARD_PHRASE], 0.5, 0);
+    assert_close(map.oddness_cost, 2, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(em_and_lbg_find_the_clusters),
         cmocka_unit_test(the_rate_holds_at_each_quality),
+        cmocka_unit_test(an_odd_channel_holds_the_rate_and_costs_others_nothing),
+        cmocka_unit_test(a_hazard_without_trials_keeps_its_earlier_caution),
         cmocka_unit_test(a_hard_group_passes_about_three_times_the_rate)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
