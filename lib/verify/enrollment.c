@@ -9,7 +9,7 @@ enum { PHRASE_TAKES = 3 };
 #define LEAST_TAKE_SECONDS 0.2
 #define LEAST_SNR_DB 6.0
 #define MOST_CLIPPED 0.05
-#define OTHER_VOICE_LLR (-7.0)
+#define OTHER_VOICE_LLR (-8.5)
 /* An adaptation adds at most STEP of the enrolled weight and keeps MEMORY of the earlier ones, so
  * all of them together weigh at most STEP / (1 - MEMORY), half of what was enrolled. */
 #define ADAPTATION_STEP 0.1
