@@ -419,7 +419,7 @@ SPKV_API void spkv_trainer_free(spkv_trainer *trainer);
 
 /* Learns from trials what scores mean. Add any cohort first, then voiceprints, then sessions. Each
  * session is tried against every voiceprint of its group. A group is one population under one
- * kind of enrolment, and the hardest may pass at most three times the rate. The set-up's
+ * kind of enrolment; docs/decisions.md says how the hardest are held to the rate. The set-up's
  * calibration, if there is one, supplies the cohort and whatever these trials say nothing about. */
 SPKV_API spkv_status spkv_calibrator_create(const spkv_setup *setup, spkv_calibrator **calibrator,
                                             spkv_error *error);
