@@ -80,15 +80,17 @@ static spkv_session *hear_under(const fitting *work, const clip *clean, conditio
     uint64_t shared = (set * CONDITIONS + kind) * 0x9e3779b97f4a7c15U >> 16;
     seed = seed * CONDITIONS + kind;
     uint64_t pick = next_random(kind >= SHARED_NOISE ? &shared : &seed);
-    const clip *noise = pick % BABBLE_SHARE ? bank_pick(&work->noises, pick / BABBLE_SHARE)
-                                            : bank_pick(&work->babbles, set);
     degradation how = {0};
     if (kind == TELEPHONE) how.telephone_from_hz = random_between(&shared, 150, 450);
-    if (kind >= FAINT_NOISE && kind <= LOUD_NOISE)
+    if (kind >= FAINT_NOISE && kind <= LOUD_NOISE) {
         how.snr_db = 27 - 10.0 * kind + random_between(&seed, 0, 10);
-    if (kind == SHARED_NOISE) how.snr_db = random_between(&shared, 8, 22);
-    if (how.snr_db != 0)
-        how.noise = kind == SHARED_NOISE ? bank_pick(&work->site_noises, pick) : noise;
+        how.noise = pick % BABBLE_SHARE ? bank_pick(&work->noises, pick / BABBLE_SHARE)
+                                        : bank_pick(&work->babbles, set);
+    }
+    if (kind == SHARED_NOISE) {
+        how.snr_db = random_between(&shared, 8, 22);
+        how.noise = bank_pick(&work->site_noises, pick);
+    }
     if (needs_impulse(kind)) how.impulse = bank_pick(&work->impulses, pick);
     if (kind == BRIEF) how.seconds = random_between(&seed, 0.5, 2);
     how.seed = seed;

@@ -42,11 +42,12 @@ def two_word_phrase(first: list[Clip], second: list[Clip], work: Path) -> list[C
 def calibration_lists(root: Path, work: Path, without: tuple[str, ...]) -> list[Path]:
     """One list for each source, and one for each phrase, whose impostors say the owner's word."""
     held_out = corpus.held_out_speakers(root)
-    groups = defaultdict(list, corpus.phrases(root))
+    phrases = corpus.phrases(root)
+    groups = defaultdict(list, phrases)
     for clip in corpus.read_list(root / "train.tsv"):
         groups[clip[0][:2]].append(clip)
     kept = {name: [clip for clip in clips if clip[0] in held_out] for name, clips in groups.items()}
-    words = list(corpus.phrases(root))
+    words = list(phrases)
     for first, second in zip(words[::2], words[1::2], strict=False):
         kept[f"{first}-{second}"] = two_word_phrase(kept[first], kept[second], work)
     return [

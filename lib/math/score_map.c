@@ -95,8 +95,10 @@ double spkv_map_llr(const score_map *map, const trial *attempt) {
     return weigh(map->llr_offset, terms) + slope * margin;
 }
 
+double spkv_rate_at(uint32_t step) { return pow(10, -(step + 1.0) / RATE_STEPS_PER_DECADE); }
+
 double spkv_map_strictest_rate(const score_map *map) {
-    return pow(10, -(double)map->threshold_count / RATE_STEPS_PER_DECADE);
+    return spkv_rate_at(map->threshold_count - 1);
 }
 
 double spkv_map_threshold(const score_map *map, double rate) {

@@ -60,6 +60,8 @@ double spkv_map_margin(const score_map *map, const trial *attempt, double terms[
 /* Less what its oddness and its hazards cost: this is what must pass a threshold. */
 double spkv_map_cautious_margin(const score_map *map, const trial *attempt);
 double spkv_map_llr(const score_map *map, const trial *attempt);
+/* The rate that `thresholds[step]` is for. */
+double spkv_rate_at(uint32_t step);
 double spkv_map_strictest_rate(const score_map *map);
 /* Infinite for a rate below the strictest. */
 double spkv_map_threshold(const score_map *map, double rate);

@@ -125,18 +125,16 @@ static float caution_for(const trial_set *set, const score_map *map, int hazard,
     return fmaxf(needed - (float)spkv_map_threshold(map, 0.01), 0);
 }
 
-static double rate_at(uint32_t step) { return pow(10, -(step + 1.0) / RATE_STEPS_PER_DECADE); }
-
 static bool can_vouch(uint32_t step, size_t impostors) {
     int least = step < 2 * RATE_STEPS_PER_DECADE ? LEAST_ERRORS : LEAST_STRICT_ERRORS;
-    return step < MAX_RATE_STEPS && rate_at(step) * (double)impostors + 1e-6 >= least;
+    return step < MAX_RATE_STEPS && spkv_rate_at(step) * (double)impostors + 1e-6 >= least;
 }
 
 /* Hard groups are met by cautions first, so that other trials do not pay for their hazards. */
 void spkv_fit_thresholds(const trial_set *set, const score_map *prior, score_map *map) {
     size_t count = rank_impostors(set, map, PLAIN_IMPOSTORS);
     for (uint32_t i = 0; can_vouch(i, count); i++)
-        map->thresholds[map->threshold_count++] = reached_by(set, count, rate_at(i));
+        map->thresholds[map->threshold_count++] = reached_by(set, count, spkv_rate_at(i));
     map->oddness_cost = oddness_cost(set, map, prior->oddness_cost);
     float cautions[HAZARDS];
     for (int hazard = 0; hazard < HAZARDS; hazard++)
@@ -145,5 +143,5 @@ void spkv_fit_thresholds(const trial_set *set, const score_map *prior, score_map
     count = rank_impostors(set, map, strictness_for(set).held);
     for (uint32_t i = 0; i < map->threshold_count; i++)
         map->thresholds[i] =
-            fmaxf(map->thresholds[i], threshold_for(set, count, rate_at(i), GROUP_ALLOWANCE));
+            fmaxf(map->thresholds[i], threshold_for(set, count, spkv_rate_at(i), GROUP_ALLOWANCE));
 }
