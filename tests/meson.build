@@ -20,7 +20,7 @@ foreach name : ['kernels', 'fitting', 'strategies', 'memory']
        suite: 'c', timeout: 600)
 endforeach
 
-api_tests = ['features', 'session', 'odd_audio', 'enrollment', 'gallery', 'training', 'damage', 'misuse', 'released']
+api_tests = ['features', 'session', 'odd_audio', 'enrollment', 'gallery', 'training', 'damage', 'misuse']
 if sqlite.found()
   api_tests += ['store', 'store_faults', 'store_memory', 'store_sharing']
 endif
@@ -28,6 +28,15 @@ foreach name : api_tests
   test(name, executable('test_' + name, 'api/test_' + name + '.c', dependencies: [spkv_dep, support, sqlite]),
        suite: 'c', timeout: 600, workdir: meson.current_source_dir())
 endforeach
+
+test('released', executable('test_released', 'released/test_saved.c', dependencies: [spkv_dep, support]),
+     suite: 'c', timeout: 600, workdir: meson.current_source_dir())
+
+# This one sees the released header and not today's, and so support.c keeps to the calls of 1.0.
+test('callers', executable('test_callers', 'released/test_callers.c', 'support/support.c', c_args: test_arguments,
+                           include_directories: ['released/1.0', 'support'], link_with: libspkv,
+                           dependencies: [cmocka, libm]),
+     suite: 'c', timeout: 600)
 
 if get_option('fuzzers')
   foreach name : ['model', 'voiceprint', 'options', 'audio', 'list']

@@ -6,7 +6,7 @@
 #include "base/memory.h"
 
 void spkv_error_set(spkv_error *error, spkv_status status, const char *format, ...) {
-    if (!error || error->size < sizeof *error) return;
+    if (!error || error->size < FIRST_SIZE(error)) return;
     error->status = status;
     va_list arguments;
     va_start(arguments, format);

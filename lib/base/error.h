@@ -2,8 +2,7 @@
 #ifndef SPKV_BASE_ERROR_H
 #define SPKV_BASE_ERROR_H
 
-#include <spkv.h>
-#include <stddef.h>
+#include "base/abi.h"
 
 #ifdef __MINGW32__
 #define PRINTF_LIKE(text, first) __attribute__((format(gnu_printf, text, first)))
@@ -32,8 +31,7 @@ void spkv_error_set(spkv_error *error, spkv_status status, const char *format, .
         *(handle) = NULL;                                                                          \
     } while (0)
 
-/* Every struct is at its first size. A field added later must be guarded by the caller's size. */
-#define REQUIRE_STRUCT(pointer) REQUIRE((pointer) != NULL && (pointer)->size >= sizeof *(pointer))
+#define REQUIRE_STRUCT(pointer) REQUIRE((pointer) != NULL && (pointer)->size >= FIRST_SIZE(pointer))
 
 #define TRY(call)                                                                                  \
     do {                                                                                           \

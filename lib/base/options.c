@@ -83,8 +83,10 @@ spkv_status spkv_options_set_text(spkv_options *options, const char *name, const
     return set(options, name, value, parse_number(value), error);
 }
 
-const spkv_option_info *spkv_option_at(const spkv_option_info *infos, size_t index) {
-    return (const spkv_option_info *)((const char *)infos + index * infos->size);
+spkv_option_info spkv_option_at(const spkv_option_info *infos, size_t index) {
+    spkv_option_info info = {.size = sizeof info};
+    copy_fields(&info, sizeof info, ELEMENT_AT(infos, index), infos->size);
+    return info;
 }
 
 /* The position of `text` among the choices, or their number if it is not there. */
@@ -119,11 +121,11 @@ static spkv_status apply(const setting *given, const option_table *tables, size_
     char known[400] = "";
     for (const option_table *table = tables; table < tables + table_count; table++)
         for (size_t i = 0; i < table->count; i++) {
-            const spkv_option_info *info = spkv_option_at(table->infos, i);
-            if (strcmp(info->name, given->name) == 0)
-                return convert(given, info, &table->values[i], error);
+            spkv_option_info info = spkv_option_at(table->infos, i);
+            if (strcmp(info.name, given->name) == 0)
+                return convert(given, &info, &table->values[i], error);
             size_t used = strlen(known);
-            snprintf(known + used, sizeof known - used, "%s%s", used ? ", " : "", info->name);
+            snprintf(known + used, sizeof known - used, "%s%s", used ? ", " : "", info.name);
         }
     return FAIL(error, SPKV_ERROR_OPTION, "unknown option '%s'; the options here are: %s",
                 given->name, known);
@@ -133,7 +135,7 @@ spkv_status spkv_options_resolve(const spkv_options *options, const option_table
                                  size_t table_count, spkv_error *error) {
     for (const option_table *table = tables; table < tables + table_count; table++)
         for (size_t i = 0; i < table->count && !table->preset; i++)
-            table->values[i] = spkv_option_at(table->infos, i)->default_value;
+            table->values[i] = spkv_option_at(table->infos, i).default_value;
     for (size_t i = 0; options && i < options->count; i++)
         TRY(apply(&options->settings[i], tables, table_count, error));
     return SPKV_OK;

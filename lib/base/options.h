@@ -23,7 +23,7 @@ typedef struct {
 /* Fills each table's values. An option that is in none of the tables is an error. */
 spkv_status spkv_options_resolve(const spkv_options *options, const option_table *tables,
                                  size_t table_count, spkv_error *error);
-const spkv_option_info *spkv_option_at(const spkv_option_info *infos, size_t index);
+spkv_option_info spkv_option_at(const spkv_option_info *infos, size_t index);
 bool spkv_option_allows(const spkv_option_info *info, double value);
 
 #endif

@@ -86,7 +86,7 @@ spkv_status spkv_frontend_create(const feature_settings *settings, const kernel_
     made->kernels = kernels;
     made->sink = sink;
     made->receiver = receiver;
-    made->decoder.format = *format;
+    READ_STRUCT(&made->decoder.format, format);
     if (!build_tables(made, (int)format->rate)) {
         spkv_frontend_free(made);
         return FAIL_MEMORY(error);

@@ -90,8 +90,8 @@ bool spkv_calibration_fits(const spkv_calibration *calibration, uint64_t fingerp
                            const spkv_strategy *strategy, const double *options) {
     const calibration_key *key = &calibration->key;
     for (uint32_t i = 0; i < strategy->option_count; i++) {
-        const spkv_option_info *info = spkv_option_at(strategy->options, i);
-        if (value_in(key, info->name, info->default_value) != options[i]) return false;
+        spkv_option_info info = spkv_option_at(strategy->options, i);
+        if (value_in(key, info.name, info.default_value) != options[i]) return false;
     }
     return key->fingerprint == fingerprint && strcmp(key->strategy, strategy->name) == 0 &&
            key->strategy_version == strategy->version;
@@ -124,9 +124,10 @@ spkv_status spkv_calibration_describe(const spkv_calibration *calibration,
                                       spkv_calibration_info *info, spkv_error *error) {
     REQUIRE(calibration != NULL);
     REQUIRE_STRUCT(info);
-    *info = (spkv_calibration_info){info->size, (uint32_t)calibration->cohort.count,
-                                    calibration->key.fingerprint, calibration->key.strategy,
-                                    spkv_map_strictest_rate(&calibration->map)};
+    spkv_calibration_info own = {sizeof own, (uint32_t)calibration->cohort.count,
+                                 calibration->key.fingerprint, calibration->key.strategy,
+                                 spkv_map_strictest_rate(&calibration->map)};
+    WRITE_STRUCT(info, &own);
     return SPKV_OK;
 }
 

@@ -217,9 +217,7 @@ spkv_status spkv_model_to_bytes(const spkv_model *model, spkv_bytes **bytes, spk
 spkv_status spkv_model_describe(const spkv_model *model, spkv_model_info *info, spkv_error *error) {
     REQUIRE(model != NULL);
     REQUIRE_STRUCT(info);
-    uint32_t size = info->size;
-    *info = model->info;
-    info->size = size;
+    WRITE_STRUCT(info, &model->info);
     return SPKV_OK;
 }
 

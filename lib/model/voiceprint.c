@@ -102,8 +102,9 @@ spkv_status spkv_voiceprint_describe(const spkv_voiceprint *voiceprint, spkv_voi
     REQUIRE(voiceprint != NULL);
     REQUIRE_STRUCT(info);
     const voiceprint_fields *fields = &voiceprint->fields;
-    *info = (spkv_voiceprint_info){info->size, fields->takes, fields->fingerprint, fields->strategy,
-                                   fields->speech.seconds};
+    spkv_voiceprint_info own = {sizeof own, fields->takes, fields->fingerprint, fields->strategy,
+                                fields->speech.seconds};
+    WRITE_STRUCT(info, &own);
     return SPKV_OK;
 }
 

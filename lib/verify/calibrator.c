@@ -53,7 +53,7 @@ spkv_status spkv_calibrator_add_cohort(spkv_calibrator *calibrator,
     const engine *core = &calibrator->core;
     if (!core->plan.embedding)
         return FAIL(error, SPKV_ERROR_UNSUPPORTED, "strategy '%s' takes no cohort",
-                    core->strategy->name);
+                    core->strategy.name);
     if (calibrator->enrolled.size)
         return FAIL(error, SPKV_ERROR_STATE, "the cohort comes before the voiceprints");
     if (calibrator->new_cohort.table.count == MAX_COHORT)
@@ -173,7 +173,7 @@ spkv_status spkv_calibrator_finish(spkv_calibrator *calibrator, spkv_calibration
     REQUIRE_OUTPUT(calibration);
     REQUIRE(calibrator != NULL);
     const engine *core = &calibrator->core;
-    const spkv_strategy *strategy = core->strategy;
+    const spkv_strategy *strategy = &core->strategy;
     score_map map;
     TRY(spkv_map_fit(calibrator->trials.data, COUNT_IN(calibrator->trials, labelled_trial),
                      (uint32_t)COUNT_IN(calibrator->groups, uint64_t),
@@ -183,7 +183,7 @@ spkv_status spkv_calibrator_finish(spkv_calibrator *calibrator, spkv_calibration
                            .strategy_version = strategy->version,
                            .option_count = strategy->option_count};
     for (uint32_t i = 0; i < strategy->option_count; i++) {
-        key.option_names[i] = spkv_option_at(strategy->options, i)->name;
+        key.option_names[i] = spkv_option_at(strategy->options, i).name;
         key.option_values[i] = core->options[i];
     }
     return spkv_calibration_make(&key, &map, cohort_of(calibrator), calibration, error);

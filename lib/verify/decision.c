@@ -30,14 +30,14 @@ spkv_status spkv_session_score_payload(spkv_session *session, const void *payloa
     const engine *core = &session->core;
     claim *last = &session->last;
     last->known = false;
-    if (core->strategy->embed) {
+    if (core->strategy.embed) {
         last->row.table.count = 0;
         TRY(spkv_engine_add_vector(core, payload, &last->row, spkv_engine_cohort(core),
                                    &last->spread, error));
         return spkv_engine_report(core, score_row(session), error);
     }
-    spkv_status status = core->strategy->score(&core->context.public, session->seen.state, payload,
-                                               &last->raw_score);
+    spkv_status status =
+        core->strategy.score(&core->context.public, session->seen.state, payload, &last->raw_score);
     last->score = last->raw_score;
     if (status == SPKV_OK && !(fabs(last->score) < 1e30)) status = SPKV_ERROR_DAMAGED;
     return spkv_engine_report(core, status, error);
@@ -48,7 +48,7 @@ spkv_status spkv_session_score(spkv_session *session, const spkv_voiceprint *voi
     claim *last = &session->last;
     bool same = last->known && last->checksum == voiceprint->checksum;
     if (same && last->serial == session->seen.serial) return SPKV_OK;
-    if (same && session->core.strategy->embed)
+    if (same && session->core.strategy.embed)
         TRY(spkv_engine_report(&session->core, score_row(session), error));
     else TRY(spkv_session_score_payload(session, voiceprint->fields.payload, error));
     last->known = true;
@@ -121,10 +121,9 @@ void spkv_session_decide(const spkv_session *session, const enrolled_quality *en
 }
 
 void spkv_result_store(spkv_result *results, size_t index, const spkv_result *result) {
-    uint32_t size = results->size;
-    spkv_result *slot = (spkv_result *)((char *)results + index * size);
-    *slot = *result;
-    slot->size = size;
+    spkv_result *slot = ELEMENT_AT(results, index);
+    slot->size = results->size;
+    WRITE_STRUCT(slot, result);
 }
 
 spkv_status spkv_session_verify(spkv_session *session, const spkv_voiceprint *voiceprint,

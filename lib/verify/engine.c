@@ -28,17 +28,18 @@ spkv_status spkv_check_strategy(const spkv_strategy *strategy, spkv_error *error
     REQUIRE(strategy->option_count <= MAX_OPTIONS);
     if (strategy->option_count) REQUIRE_STRUCT(strategy->options);
     for (uint32_t i = 0; i < strategy->option_count; i++)
-        REQUIRE(is_name(spkv_option_at(strategy->options, i)->name));
+        REQUIRE(is_name(spkv_option_at(strategy->options, i).name));
     return SPKV_OK;
 }
 
 static spkv_status choose_model(engine *core, const spkv_setup *setup, spkv_error *error) {
     const char *usual = setup->model ? setup->model->info.strategy : "embedding";
-    core->strategy = setup->strategy ? setup->strategy : spkv_strategy_find(usual);
-    if (!core->strategy)
+    core->strategy_address = setup->strategy ? setup->strategy : spkv_strategy_find(usual);
+    if (!core->strategy_address)
         return FAIL(error, SPKV_ERROR_UNSUPPORTED, "this build has no strategy '%s'", usual);
-    TRY(spkv_check_strategy(core->strategy, error));
-    if (!setup->model) return spkv_model_builtin(core->strategy->model, &core->model, error);
+    TRY(spkv_check_strategy(core->strategy_address, error));
+    READ_STRUCT(&core->strategy, core->strategy_address);
+    if (!setup->model) return spkv_model_builtin(core->strategy.model, &core->model, error);
     add_holder(&setup->model->holders);
     core->model = (spkv_model *)setup->model;
     return SPKV_OK;
@@ -50,7 +51,7 @@ static spkv_status choose_calibration(engine *core, const spkv_calibration *give
     const spkv_calibration *found = NULL;
     for (uint32_t i = 0; i < (given ? 1 : model->info.calibrations) && !found; i++) {
         const spkv_calibration *next = given ? given : model->calibrations[i];
-        if (spkv_calibration_fits(next, model->info.fingerprint, core->strategy, core->options) &&
+        if (spkv_calibration_fits(next, model->info.fingerprint, &core->strategy, core->options) &&
             (!next->cohort.count || (uint32_t)next->cohort.dimension == core->plan.embedding))
             found = next;
     }
@@ -66,18 +67,18 @@ static spkv_status choose_calibration(engine *core, const spkv_calibration *give
     return FAIL(error, SPKV_ERROR_RATE_TOO_STRICT,
                 "a false-accept rate of %g is stricter than the %.2g that the calibration of '%s' "
                 "vouches for",
-                rate, least, core->strategy->name);
+                rate, least, core->strategy.name);
 }
 
 static void bind_context(engine *core, const kernel_set *kernels) {
     core->context = (strategy_context){.public = {sizeof(spkv_context), &core->model->info,
-                                                  core->options, core->strategy->user_data, NULL},
+                                                  core->options, core->strategy.user_data, NULL},
                                        .model = core->model,
                                        .kernels = kernels};
 }
 
 static spkv_status make_plan(engine *core, spkv_error *error) {
-    const spkv_strategy *strategy = core->strategy;
+    const spkv_strategy *strategy = &core->strategy;
     spkv_plan *plan = &core->plan;
     plan->size = sizeof *plan;
     spkv_status status = strategy->plan(&core->context.public, plan);
@@ -91,20 +92,22 @@ static spkv_status make_plan(engine *core, spkv_error *error) {
     return SPKV_OK;
 }
 
-spkv_status spkv_engine_init(engine *core, const spkv_setup *setup, spkv_error *error) {
-    static const spkv_setup defaults = {.size = sizeof defaults};
-    if (!setup) setup = &defaults;
-    REQUIRE_STRUCT(setup);
-    TRY(choose_model(core, setup, error));
+spkv_status spkv_engine_init(engine *core, const spkv_setup *given, spkv_error *error) {
+    spkv_setup setup = {.size = sizeof setup};
+    if (given) {
+        REQUIRE_STRUCT(given);
+        READ_STRUCT(&setup, given);
+    }
+    TRY(choose_model(core, &setup, error));
     const option_table tables[] = {
         {setting_infos, SETTING_COUNT, core->settings, false},
-        {core->strategy->options, core->strategy->option_count, core->options, false}};
-    TRY(spkv_options_resolve(setup->options, tables, COUNT_OF(tables), error));
+        {core->strategy.options, core->strategy.option_count, core->options, false}};
+    TRY(spkv_options_resolve(setup.options, tables, COUNT_OF(tables), error));
     const kernel_set *kernels;
     TRY(spkv_choose_kernels(core->settings[SETTING_KERNELS], &kernels, error));
     bind_context(core, kernels);
     TRY(make_plan(core, error));
-    return choose_calibration(core, setup->calibration, error);
+    return choose_calibration(core, setup.calibration, error);
 }
 
 void spkv_engine_copy(engine *core, const engine *from) {
@@ -141,7 +144,7 @@ spkv_status spkv_calibration_from_setup(const spkv_setup *setup, spkv_calibratio
     spkv_status status = spkv_engine_init(&core, setup, error);
     if (status == SPKV_OK && !core.calibration)
         status = FAIL(error, SPKV_ERROR_NOT_FOUND, "no calibration fits '%s' with these options",
-                      core.strategy->name);
+                      core.strategy.name);
     if (status == SPKV_OK) {
         *calibration = core.calibration;
         core.calibration = NULL;
@@ -151,7 +154,7 @@ spkv_status spkv_calibration_from_setup(const spkv_setup *setup, spkv_calibratio
 }
 
 const char *spkv_engine_payload_name(const engine *core) {
-    return core->strategy->payload_name ? core->strategy->payload_name : core->strategy->name;
+    return core->strategy.payload_name ? core->strategy.payload_name : core->strategy.name;
 }
 
 const vector_table *spkv_engine_cohort(const engine *core) {
@@ -163,12 +166,11 @@ spkv_status spkv_engine_check_voiceprint(const engine *core, const spkv_voicepri
                                          spkv_error *error) {
     const voiceprint_fields *fields = &voiceprint->fields;
     if (strcmp(fields->payload_name, spkv_engine_payload_name(core)) != 0 ||
-        fields->payload_version != core->strategy->version)
-        return FAIL(error, SPKV_ERROR_MISMATCH,
-                    "the voiceprint is of strategy '%s' version %" PRIu32
-                    ", not '%s' version %" PRIu32,
-                    fields->strategy, fields->payload_version, core->strategy->name,
-                    core->strategy->version);
+        fields->payload_version != core->strategy.version)
+        return FAIL(
+            error, SPKV_ERROR_MISMATCH,
+            "the voiceprint is of strategy '%s' version %" PRIu32 ", not '%s' version %" PRIu32,
+            fields->strategy, fields->payload_version, core->strategy.name, core->strategy.version);
     if (fields->fingerprint != core->model->info.fingerprint)
         return FAIL(error, SPKV_ERROR_MISMATCH,
                     "the voiceprint was made with model %016" PRIx64 ", not %016" PRIx64,
@@ -179,7 +181,7 @@ spkv_status spkv_engine_check_voiceprint(const engine *core, const spkv_voicepri
 }
 
 spkv_status spkv_engine_check_same(const engine *core, const engine *other, spkv_error *error) {
-    bool same = core->strategy == other->strategy &&
+    bool same = core->strategy_address == other->strategy_address &&
                 core->model->info.fingerprint == other->model->info.fingerprint;
     for (int i = 0; i < MAX_OPTIONS; i++) same = same && core->options[i] == other->options[i];
     if (same) return SPKV_OK;
@@ -188,7 +190,7 @@ spkv_status spkv_engine_check_same(const engine *core, const engine *other, spkv
 
 spkv_status spkv_engine_report(const engine *core, spkv_status status, spkv_error *error) {
     if (status == SPKV_OK) return SPKV_OK;
-    const char *name = core->strategy->name;
+    const char *name = core->strategy.name;
     if (status == SPKV_ERROR_DAMAGED)
         return FAIL(error, status, "the voiceprint is damaged: '%s' cannot have made its values",
                     name);
@@ -199,7 +201,7 @@ spkv_status spkv_engine_report(const engine *core, spkv_status status, spkv_erro
 
 spkv_status spkv_engine_embed(const engine *core, const void *payload, float *embedding,
                               spkv_error *error) {
-    spkv_status status = core->strategy->embed(&core->context.public, payload, embedding);
+    spkv_status status = core->strategy.embed(&core->context.public, payload, embedding);
     if (status == SPKV_OK && !spkv_normalise(embedding, (int)core->plan.embedding))
         status = SPKV_ERROR_DAMAGED;
     return spkv_engine_report(core, status, error);
@@ -220,10 +222,9 @@ spkv_status spkv_engine_add_vector(const engine *core, const void *payload, vect
 
 spkv_status spkv_engine_merge(const engine *core, void *payload, double weight, const void *other,
                               double other_weight, spkv_error *error) {
-    if (core->strategy->merge)
+    if (core->strategy.merge)
         return spkv_engine_report(
-            core,
-            core->strategy->merge(&core->context.public, payload, weight, other, other_weight),
+            core, core->strategy.merge(&core->context.public, payload, weight, other, other_weight),
             error);
     float *sums = payload;
     size_t count = core->plan.payload / sizeof *sums;

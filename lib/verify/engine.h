@@ -14,7 +14,8 @@ enum {
 };
 
 typedef struct {
-    const spkv_strategy *strategy;
+    spkv_strategy strategy;
+    const spkv_strategy *strategy_address; /* which is what tells two strategies apart */
     spkv_model *model;
     spkv_calibration *calibration; /* NULL if none fits */
     double settings[SETTING_COUNT], options[MAX_OPTIONS];
@@ -27,7 +28,7 @@ spkv_status spkv_choose_kernels(double choice, const kernel_set **kernels, spkv_
 spkv_status spkv_check_strategy(const spkv_strategy *strategy, spkv_error *error);
 
 /* `core` starts as zeros and does not move. Call spkv_engine_release even after a failure. */
-spkv_status spkv_engine_init(engine *core, const spkv_setup *setup, spkv_error *error);
+spkv_status spkv_engine_init(engine *core, const spkv_setup *given, spkv_error *error);
 void spkv_engine_copy(engine *core, const engine *from);
 spkv_status spkv_engine_equip(engine *core, spkv_error *error);
 void spkv_engine_release(engine *core);

@@ -162,9 +162,9 @@ static spkv_status first_take(const spkv_session *session, spkv_voiceprint **voi
                               spkv_error *error) {
     const engine *core = &session->core;
     voiceprint_fields fields = {.fingerprint = core->model->info.fingerprint,
-                                .strategy = core->strategy->name,
+                                .strategy = core->strategy.name,
                                 .payload_name = spkv_engine_payload_name(core),
-                                .payload_version = core->strategy->version,
+                                .payload_version = core->strategy.version,
                                 .payload_size = core->plan.payload,
                                 .payload = session->payload,
                                 .enrolled = session->payload};
@@ -206,22 +206,21 @@ spkv_status spkv_enrollment_report(const spkv_enrollment *enrollment,
     REQUIRE(enrollment != NULL);
     REQUIRE_STRUCT(progress);
     const spkv_voiceprint *so_far = enrollment->so_far;
-    *progress =
-        (spkv_enrollment_progress){.size = progress->size,
-                                   .reason = enrollment->last_reason,
-                                   .takes = so_far ? so_far->fields.takes : 0,
-                                   .speech_seconds = so_far ? so_far->fields.speech.seconds : 0};
+    spkv_enrollment_progress now = {.size = sizeof now,
+                                    .reason = enrollment->last_reason,
+                                    .takes = so_far ? so_far->fields.takes : 0,
+                                    .speech_seconds = so_far ? so_far->fields.speech.seconds : 0};
     if (enrollment->take_open) {
         speech_quality quality = spkv_session_quality(enrollment->session);
-        progress->reason = fault_of(enrollment->session, quality);
-        if (progress->reason == SPKV_REASON_NONE) progress->speech_seconds += quality.seconds;
+        now.reason = fault_of(enrollment->session, quality);
+        if (now.reason == SPKV_REASON_NONE) now.speech_seconds += quality.seconds;
     }
     double wanted = fmax(enrollment->core.settings[SETTING_ENROLL_SECONDS], LEAST_TAKE_SECONDS);
-    double done = fmax(progress->speech_seconds / wanted, (double)progress->takes / PHRASE_TAKES);
-    progress->percent = (uint32_t)(100 * fmin(done, 1));
-    if (done < 1) progress->needed_seconds = wanted - progress->speech_seconds;
-    if (done < 1 && progress->reason == SPKV_REASON_NONE)
-        progress->reason = SPKV_REASON_NEEDS_MORE_SPEECH;
+    double done = fmax(now.speech_seconds / wanted, (double)now.takes / PHRASE_TAKES);
+    now.percent = (uint32_t)(100 * fmin(done, 1));
+    if (done < 1) now.needed_seconds = wanted - now.speech_seconds;
+    if (done < 1 && now.reason == SPKV_REASON_NONE) now.reason = SPKV_REASON_NEEDS_MORE_SPEECH;
+    WRITE_STRUCT(progress, &now);
     return SPKV_OK;
 }
 

@@ -156,7 +156,7 @@ static spkv_status begin_search(spkv_session *session, const spkv_gallery *galle
 }
 
 static spkv_result *result_at(spkv_result *results, size_t index) {
-    return (spkv_result *)((char *)results + index * results->size);
+    return ELEMENT_AT(results, index);
 }
 
 static void take_scores(spkv_result *result, const scored_block *block, size_t i) {
@@ -194,7 +194,7 @@ static void replace_worst(spkv_result *heap, size_t count, spkv_result moved) {
     for (size_t child; (child = 2 * hole + 1) < count; hole = child) {
         child += child + 1 < count && is_worse(result_at(heap, child + 1), result_at(heap, child));
         if (!is_worse(result_at(heap, child), &moved)) break;
-        spkv_result_store(heap, hole, result_at(heap, child));
+        memcpy(result_at(heap, hole), result_at(heap, child), heap->size);
     }
     spkv_result_store(heap, hole, &moved);
 }
@@ -216,8 +216,10 @@ static spkv_status rank(spkv_session *session, const spkv_gallery *gallery, spkv
         }
     }
     while (--count) {
-        spkv_result worst = *best;
-        replace_worst(best, count, *result_at(best, count));
+        spkv_result worst, last;
+        READ_STRUCT(&worst, best);
+        READ_STRUCT(&last, result_at(best, count));
+        replace_worst(best, count, last);
         spkv_result_store(best, count, &worst);
     }
     return SPKV_OK;

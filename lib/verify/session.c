@@ -15,7 +15,7 @@ static void feed_strategy(const spkv_session *session, void *state, quality_sums
         frame_rows rows = spkv_gate_rows(&session->gate, first, count);
         spkv_frames frames = {sizeof frames, (uint32_t)count, rows.features, rows.powers,
                               rows.speech};
-        if (state) core->strategy->feed(&core->context.public, state, &frames);
+        if (state) core->strategy.feed(&core->context.public, state, &frames);
         spkv_quality_add(sums, core->context.kernels, &rows, &core->model->features);
     }
 }
@@ -44,7 +44,7 @@ static void start(spkv_session *session) {
     session->dropped = session->heard_speech_frames = session->seen.serial = 0;
     session->sums = session->seen.sums = (quality_sums){0};
     session->seen.quality = (speech_quality){0};
-    if (core->strategy->reset) core->strategy->reset(&core->context.public, session->state);
+    if (core->strategy.reset) core->strategy.reset(&core->context.public, session->state);
 }
 
 static spkv_status equip(spkv_session *session, const spkv_audio_format *format,
@@ -134,7 +134,7 @@ static int checkpoint(const spkv_session *session) {
 void spkv_session_enroll(spkv_session *session) {
     const engine *core = &session->core;
     memset(session->payload, 0, core->plan.payload);
-    core->strategy->enroll(&core->context.public, session->seen.state, session->payload);
+    core->strategy.enroll(&core->context.public, session->seen.state, session->payload);
 }
 
 spkv_status spkv_session_gather(spkv_session *session, spkv_error *error) {
@@ -148,9 +148,9 @@ spkv_status spkv_session_gather(spkv_session *session, spkv_error *error) {
     feed_strategy(session, seen->state, &seen->sums, first, end - first);
     seen->quality = spkv_quality(&seen->sums);
     seen->quality.oddness = spkv_oddness(core->model->spread, &seen->sums);
-    if (seen->quality.seconds > 0 && core->strategy->conclude)
-        core->strategy->conclude(&core->context.public, seen->state);
-    if (seen->quality.seconds > 0 && core->strategy->embed) {
+    if (seen->quality.seconds > 0 && core->strategy.conclude)
+        core->strategy.conclude(&core->context.public, seen->state);
+    if (seen->quality.seconds > 0 && core->strategy.embed) {
         spkv_session_enroll(session);
         if (spkv_engine_embed(core, session->payload, seen->embedding, NULL) != SPKV_OK)
             return FAIL(error, SPKV_ERROR_DAMAGED,
@@ -185,7 +185,7 @@ spkv_status spkv_session_embedding(spkv_session *session, float *embedding, uint
     uint32_t dimension = session->core.plan.embedding;
     if (!dimension)
         return FAIL(error, SPKV_ERROR_UNSUPPORTED, "strategy '%s' has no embedding",
-                    session->core.strategy->name);
+                    session->core.strategy.name);
     REQUIRE(capacity >= dimension);
     TRY(spkv_session_gather(session, error));
     if (session->seen.quality.seconds == 0)

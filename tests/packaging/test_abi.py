@@ -62,9 +62,22 @@ def test_it_keeps_the_released_abi(shell, root):
         pytest.skip("the baseline is for x86-64")
     shell(
         f"abidiff --no-added-syms --headers-dir2 include --drop-private-types --suppressions "
-        f"tests/released/abi.ignore tests/released/libspkv-1.0.abi {LIBRARY}",
+        f"tests/released/abi.ignore tests/released/1.0/libspkv.abi {LIBRARY}",
         root,
     )
+
+
+def fields_of(header):
+    text = re.sub(r"/\*.*?\*/", "", header.read_text(), flags=re.S)
+    return {name: body.split() for name, body in re.findall(r"struct (\w+) \{(.*?)\}", text, re.S)}
+
+
+def test_a_released_struct_grows_only_at_its_end(root):
+    """abidiff lets any change pass in a struct that has also grown."""
+    now = fields_of(root / "include/spkv.h")
+    released = fields_of(root / "tests/released/1.0/spkv.h")
+    assert len(released) == 13
+    assert {name: now[name][: len(words)] for name, words in released.items()} == released
 
 
 def test_it_is_small(shell, tmp_path):

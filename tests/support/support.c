@@ -50,6 +50,16 @@ size_t read_whole(const char *path, unsigned char **data) {
     return size;
 }
 
+/* The clips are all plain 16-bit files, so the tests run where there is no decoder. */
+static sound read_pcm(const char *path, size_t header) {
+    unsigned char *data;
+    size_t count = (read_whole(path, &data) - header) / 2;
+    if (header) assert_memory_equal(data + header - 8, "data", 4);
+    float *samples = scratch(count, sizeof *samples);
+    for (size_t i = 0; i < count; i++) samples[i] = (float)((int16_t *)(data + header))[i] / 32768;
+    return (sound){samples, count, 16000};
+}
+
 sound speech(int speaker, int clip) {
     static sound clips[2][CLIPS_EACH];
     static const int reader_clips[] = {870, 880, 890, 920, 930}, card_clips[] = {2, 3, 4, 5, 1};
@@ -60,15 +70,10 @@ sound speech(int speaker, int clip) {
                  SPEECH_FOLDER "/librivox/sense_and_sensibility_01_austen_64kb-0%d.wav",
                  reader_clips[clip]);
     else snprintf(path, sizeof path, SPEECH_FOLDER "/cards/00%d.wav", card_clips[clip]);
-    /* All ten are plain 16-bit files, so the tests run where there is no libsndfile. */
-    unsigned char *data;
-    size_t count = (read_whole(path, &data) - WAV_HEADER) / 2;
-    assert_memory_equal(data + WAV_HEADER - 8, "data", 4);
-    float *samples = scratch(count, sizeof *samples);
-    for (size_t i = 0; i < count; i++)
-        samples[i] = (float)((int16_t *)(data + WAV_HEADER))[i] / 32768;
-    return clips[speaker][clip] = (sound){samples, count, 16000};
+    return clips[speaker][clip] = read_pcm(path, WAV_HEADER);
 }
+
+sound distant_stranger(void) { return read_pcm(SPEECH_FOLDER "/numbers.raw", 0); }
 
 sound high_voice(void) {
     sound slow = resampled(speech(CARD_PLAYER, 3), 12000);

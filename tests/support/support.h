@@ -48,6 +48,9 @@ typedef struct {
 enum { READER, CARD_PLAYER, CLIPS_EACH = 5 };
 sound speech(int speaker, int clip);
 
+/* A third person of that package, who sounds like neither. */
+sound distant_stranger(void);
+
 /* The card player, played a third faster: a voice that is clearly not the reader's. */
 sound high_voice(void);
 
