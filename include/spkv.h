@@ -458,6 +458,21 @@ SPKV_API spkv_status spkv_calibration_describe(const spkv_calibration *calibrati
                                                spkv_calibration_info *info, spkv_error *error);
 SPKV_API void spkv_calibration_free(spkv_calibration *calibration);
 
+/* Work on many clips at once, on the threads that training uses. */
+typedef struct spkv_job {
+    uint32_t size;
+    uint32_t threads; /* 1 to 64, the caller's among them */
+    uint64_t count;
+    /* Called for each index below `count`, on any of the threads. */
+    void *(*produce)(void *user_data, uint64_t index);
+    /* Optional. Gets the products one at a time, in the order of their indices. After it returns
+     * anything but 0, no more are begun, and the status is SPKV_ERROR_CANCELLED. */
+    int32_t (*consume)(void *user_data, uint64_t index, void *product);
+    void *user_data;
+} spkv_job;
+
+SPKV_API spkv_status spkv_job_run(const spkv_job *job, spkv_error *error);
+
 /* ---- Strategies ------------------------------------------------------------------------------ */
 
 /* The built-in strategy of that name, or NULL. */

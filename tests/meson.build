@@ -14,18 +14,15 @@ insides = declare_dependency(
   dependencies: [library_dependencies, support],
 )
 
-foreach name : ['kernels', 'fitting', 'strategies', 'memory']
+foreach name : ['fitting', 'strategies', 'memory']
   wrapping = name == 'memory' ? ['-Wl,--wrap=calloc,--wrap=free'] : []
   test(name, executable('test_' + name, 'unit/test_' + name + '.c', dependencies: insides, link_args: wrapping),
        suite: 'c', timeout: 600)
 endforeach
 
 api_tests = ['features', 'session', 'odd_audio', 'enrollment', 'gallery', 'training', 'damage', 'misuse']
-if sqlite.found()
-  api_tests += ['store', 'store_faults', 'store_memory', 'store_sharing']
-endif
 foreach name : api_tests
-  test(name, executable('test_' + name, 'api/test_' + name + '.c', dependencies: [spkv_dep, support, sqlite]),
+  test(name, executable('test_' + name, 'api/test_' + name + '.c', dependencies: [spkv_dep, support]),
        suite: 'c', timeout: 600, workdir: meson.current_source_dir())
 endforeach
 
@@ -39,25 +36,31 @@ test('callers', executable('test_callers', 'released/test_callers.c', 'support/s
      suite: 'c', timeout: 600)
 
 if get_option('fuzzers')
-  foreach name : ['model', 'voiceprint', 'options', 'audio', 'list']
-    executable('fuzz_' + name, 'fuzz/fuzz_' + name + '.c',
-      name == 'list' ? [tool_audio_sources, tool_list_sources] : [],
-      include_directories: tool_include, dependencies: [insides, sndfile], link_args: '-fsanitize=fuzzer')
+  foreach name : ['model', 'voiceprint', 'options']
+    executable('fuzz_' + name, 'fuzz/fuzz_' + name + '.c', dependencies: insides, link_args: '-fsanitize=fuzzer')
   endforeach
 endif
 
-if sndfile.found()
-  python = find_program('python3')
-  driver_environment = {
-    'SPKV_BUILD': meson.project_build_root(),
-    'SPKV_CORPUS': get_option('corpus'),
-    'SPKV_LIBRARY': libspkv.full_path(),
-    'PYTHONPATH': meson.project_source_root() / 'examples/python',
-    'PYTHONDONTWRITEBYTECODE': '1',
-  }
-  foreach name : ['cli', 'python', 'corpus', 'packaging']
-    test(name, python, args: ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider', meson.current_source_dir() / name],
-         env: driver_environment, suite: name, timeout: 900)
+python = find_program('python3')
+pytest = ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider']
+driver_environment = {
+  'SPKV_BUILD': meson.project_build_root(),
+  'SPKV_CORPUS': get_option('corpus'),
+  'SPKV_LIBRARY': libspkv.full_path(),
+  'PYTHONPATH': meson.project_source_root() / 'examples/python',
+  'PYTHONDONTWRITEBYTECODE': '1',
+}
+
+subdir('network')
+if sqlite.found()
+  subdir('store')
+endif
+
+if is_variable('tool')
+  subdir('cli')
+  foreach name : ['python', 'corpus', 'packaging']
+    test(name, python, args: [pytest, meson.current_source_dir() / name], env: driver_environment, suite: name,
+         timeout: 900)
   endforeach
 
   benchmark('peers', python, args: files('bench/run.py'), env: driver_environment, timeout: 3600, verbose: true,

@@ -33,4 +33,4 @@ class Bank:
 
 
 SPEAKER_BANK = Bank(64, 40, 7600)
-DETECTOR_BANK = Bank(24, 100, 3800)
+VAD_BANK = Bank(24, 100, 3800)

@@ -95,7 +95,7 @@ def main() -> None:
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--tool", required=True, help="the spkv program")
     parser.add_argument("--work", type=Path, required=True)
-    parser.add_argument("--out", type=Path, default=Path(__file__).parents[2] / "lib/builtin")
+    parser.add_argument("--out", type=Path, default=Path(__file__).parents[2] / "lib/model/data")
     parser.add_argument("--only", choices=STRATEGIES, action="append")
     args = parser.parse_args()
     root, work = args.corpus, args.work

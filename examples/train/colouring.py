@@ -1,4 +1,4 @@
-"""How the long-term spectrum varies between ordinary recordings, for lib/math/oddness.c."""
+"""How the long-term spectrum varies between ordinary recordings, for lib/calibration/oddness.c."""
 
 import numpy as np
 from bank import SPEAKER_BANK

@@ -1,4 +1,4 @@
-"""Rooms, noise, microphones and lines for the speech detector, imitated on mel powers.
+"""Rooms, noise, microphones and lines for the VAD, imitated on mel powers.
 
 Its labels depend on how far the voice stands above the noise in each band, which is at hand here.
 """

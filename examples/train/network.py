@@ -1,4 +1,4 @@
-"""The speaker network. lib/math/network.c runs the same layers in 8-bit integers."""
+"""The speaker network. lib/network/network.c runs the same layers in 8-bit integers."""
 
 from dataclasses import dataclass
 
@@ -39,7 +39,7 @@ ATTENTION = (Shape(64), Shape(TRUNK[-1].outputs))
 
 
 def network_input(powers: Tensor) -> Tensor:
-    """Mel powers (batch, frames, bands) to four planes in [-2, 2], as lib/math/network_input.c."""
+    """Mel powers (batch, frames, bands) to four planes in [-2, 2], as in lib/network/."""
     loudness = powers.sqrt().mean(2, keepdim=True)
     level = loudness.square().sum(1, keepdim=True) / (loudness.sum(1, keepdim=True) + 1e-20)
     logs = torch.log(powers / (level.square() + 1e-20) + 2e-4)

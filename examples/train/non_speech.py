@@ -1,4 +1,4 @@
-"""Made-up sounds that are not a voice, for the speech detector to learn from."""
+"""Made-up sounds that are not a voice, for the VAD to learn from."""
 
 import numpy as np
 from numpy.typing import NDArray

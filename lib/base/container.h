@@ -5,10 +5,6 @@
 #include "base/error.h"
 #include "base/memory.h"
 
-#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
-#error "saved arrays are used in place, which needs a little-endian CPU"
-#endif
-
 enum { CONTAINER_HEADER = 24, CONTAINER_TRAILER = 8, MAX_NAME = 63 };
 
 struct spkv_bytes {

@@ -3,12 +3,7 @@
 #define SPKV_BASE_ERROR_H
 
 #include "base/abi.h"
-
-#ifdef __MINGW32__
-#define PRINTF_LIKE(text, first) __attribute__((format(gnu_printf, text, first)))
-#else
-#define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
-#endif
+#include "platform/compiler.h"
 
 PRINTF_LIKE(3, 4)
 void spkv_error_set(spkv_error *error, spkv_status status, const char *format, ...);

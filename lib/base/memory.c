@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "platform/compiler.h"
+
 /* Stands just before each block. */
 typedef struct {
     void *start;
@@ -28,8 +30,7 @@ void *spkv_duplicate(const void *data, size_t size) {
 
 void spkv_wipe(void *memory, size_t size) {
     memset(memory, 0, size);
-    /* The optimiser must assume that the zeros are read. */
-    __asm__ volatile("" : : "r"(memory) : "memory");
+    keep_writes(memory);
 }
 
 void spkv_free(void *memory) {

@@ -1,15 +1,12 @@
-#include <spkv.h>
+#include "kernels/dispatch.h"
 
-#include "kernels/kernels.h"
+#include "platform/cpu.h"
 
 const kernel_set *spkv_kernels(int choice) {
     bool any = choice == KERNELS_AUTO;
 #ifdef SPKV_KERNELS_X86
-    bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-    bool avx512 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
-                  __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vnni");
-    if (avx512 && (any || choice == KERNELS_AVX512)) return &spkv_kernels_avx512;
-    if (avx2 && (any || choice == KERNELS_AVX2)) return &spkv_kernels_avx2;
+    if (cpu_has_avx512() && (any || choice == KERNELS_AVX512)) return &spkv_kernels_avx512;
+    if (cpu_has_avx2() && (any || choice == KERNELS_AVX2)) return &spkv_kernels_avx2;
 #endif
 #ifdef SPKV_KERNELS_NEON
     if (any || choice == KERNELS_NEON) return &spkv_kernels_neon;
@@ -18,3 +15,9 @@ const kernel_set *spkv_kernels(int choice) {
 }
 
 const char *spkv_kernels_name(void) { return spkv_kernels(KERNELS_AUTO)->name; }
+
+spkv_status spkv_choose_kernels(double choice, const kernel_set **kernels, spkv_error *error) {
+    *kernels = spkv_kernels((int)choice);
+    if (*kernels) return SPKV_OK;
+    return FAIL(error, SPKV_ERROR_UNSUPPORTED, "option 'kernels': this CPU cannot run those");
+}

@@ -1,6 +1,6 @@
 /* The small vector kernels and the table of all. Each vector*.c is built once per instruction set.
  */
-#include "kernels/vector.h"
+#include "platform/vector.h"
 
 static void filter(const filter_row *rows, int count, const float *batch, float *out_batch) {
     enum { PARTS = BATCH / LANES };

@@ -1,5 +1,5 @@
 /* 8-bit products, with one output channel in each lane. */
-#include "kernels/vector.h"
+#include "platform/vector.h"
 
 enum {
     WIDEST = ACCUMULATORS / 4 >= 4 ? 4 : 2, /* vectors of outputs in a tile */

@@ -3,7 +3,7 @@
  * A frame is split into interleaved phases of FFT_POINTS samples. Two phases make one complex
  * transform, and only the wanted bins are put together from those, so a high rate costs little
  * more than its samples. */
-#include "kernels/vector.h"
+#include "platform/vector.h"
 
 typedef struct {
     floats re, im;

@@ -2,8 +2,8 @@
 #ifndef SPKV_MODEL_CALIBRATION_H
 #define SPKV_MODEL_CALIBRATION_H
 
-#include "math/score_map.h"
-#include "math/vectors.h"
+#include "calibration/score_map.h"
+#include "scoring/cosines.h"
 
 typedef struct {
     uint64_t fingerprint;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "frontend/extractor.h"
 
 static const container_kind model_kind = {"MODL", "model", 1, 64 << 20};
 
@@ -219,6 +220,13 @@ spkv_status spkv_model_describe(const spkv_model *model, spkv_model_info *info, 
     REQUIRE_STRUCT(info);
     WRITE_STRUCT(info, &model->info);
     return SPKV_OK;
+}
+
+spkv_status spkv_extractor_create(const spkv_model *model, const spkv_options *options,
+                                  const spkv_audio_format *format, spkv_extractor **extractor,
+                                  spkv_error *error) {
+    REQUIRE_OUTPUT(extractor);
+    return spkv_extractor_make(model ? &model->features : NULL, options, format, extractor, error);
 }
 
 void spkv_model_free(spkv_model *model) {

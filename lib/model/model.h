@@ -2,7 +2,7 @@
 #ifndef SPKV_MODEL_MODEL_H
 #define SPKV_MODEL_MODEL_H
 
-#include "math/oddness.h"
+#include "calibration/oddness.h"
 #include "model/calibration.h"
 
 enum { MAX_CALIBRATIONS = 32, MAX_IMPOSTORS = 256, MAX_IMPOSTOR_ROWS = 128 };

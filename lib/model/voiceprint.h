@@ -2,7 +2,7 @@
 #ifndef SPKV_MODEL_VOICEPRINT_H
 #define SPKV_MODEL_VOICEPRINT_H
 
-#include "math/score_map.h"
+#include "calibration/score_map.h"
 
 enum { MAX_PAYLOAD = 4 << 20 };
 

@@ -1,7 +1,7 @@
 /* The store's symbols in a build without SQLite. */
 #include "base/error.h"
 
-#pragma GCC diagnostic ignored "-Wunused-parameter"
+ALLOW_UNUSED_PARAMETERS
 /* NOLINTBEGIN(misc-unused-parameters) */
 
 static spkv_status absent(spkv_error *error) {

@@ -115,7 +115,7 @@ static spkv_status check_format(spkv_store *store, intent purpose, spkv_error *e
 }
 
 spkv_status spkv_db_begin(spkv_store *store, intent purpose, spkv_error *error) {
-    pthread_mutex_lock(&store->lock);
+    mutex_lock(&store->lock);
     /* If memory was short, the last rollback may not have run. */
     spkv_status status =
         sqlite3_get_autocommit(store->db) ? SPKV_OK : execute(store, "ROLLBACK", error);
@@ -131,7 +131,7 @@ spkv_status spkv_db_end(spkv_store *store, spkv_status status, spkv_error *error
     for (size_t i = 0; store->statements[i].sql; i++) sqlite3_reset(store->statements[i].compiled);
     if (status == SPKV_OK) status = spkv_db_run(store, "COMMIT", (parameters){0}, error);
     if (!sqlite3_get_autocommit(store->db)) execute(store, "ROLLBACK", NULL);
-    pthread_mutex_unlock(&store->lock);
+    mutex_unlock(&store->lock);
     return status;
 }
 
@@ -186,7 +186,7 @@ spkv_status spkv_store_open(const char *path, int32_t mode, spkv_store **store, 
     REQUIRE(path == NULL || *path != 0);
     REQUIRE(mode == SPKV_STORE_EXISTING || mode == SPKV_STORE_CREATE);
     spkv_store *made = spkv_alloc(1, sizeof *made);
-    if (!made || pthread_mutex_init(&made->lock, NULL) != 0) {
+    if (!made || !mutex_init(&made->lock)) {
         spkv_free(made);
         return FAIL_MEMORY(error);
     }
@@ -202,6 +202,6 @@ void spkv_store_free(spkv_store *store) {
         sqlite3_finalize(store->statements[i].compiled);
     sqlite3_close(store->db);
     spkv_model_free(store->model);
-    pthread_mutex_destroy(&store->lock);
+    mutex_destroy(&store->lock);
     spkv_free(store);
 }

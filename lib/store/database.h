@@ -2,17 +2,17 @@
 #ifndef SPKV_STORE_DATABASE_H
 #define SPKV_STORE_DATABASE_H
 
-#include <pthread.h>
 #include <sqlite3.h>
 
 #include "model/model.h"
+#include "platform/threads.h"
 
 enum { MAX_STATEMENTS = 32 };
 
 struct spkv_store {
     sqlite3 *db;
-    pthread_mutex_t lock; /* held for each transaction */
-    bool has_tables;      /* an empty file is a store with nobody in it */
+    mutex lock;      /* held for each transaction */
+    bool has_tables; /* an empty file is a store with nobody in it */
     struct {
         const char *sql;
         sqlite3_stmt *compiled;

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "builtin/builtin.h"
+#include "model/builtin.h"
 #include "store/tables.h"
 
 static const char calibrations_of_model[] =

@@ -1,8 +1,8 @@
 /* The store's public calls, each one transaction. */
 #include <string.h>
 
+#include "speaker/gallery.h"
 #include "store/tables.h"
-#include "verify/gallery.h"
 
 static spkv_status put_all(spkv_store *store, const char *const *ids,
                            const spkv_voiceprint *const *voiceprints, uint64_t count,

@@ -21,20 +21,20 @@ static const spkv_option_info options[OPTION_COUNT] = {
 #define LEAST_RATIO (-2.0F)
 #define UNEXPLAINED_COST 0.3
 
-/* Followed by a channel record, and the statistics of each cell of the world codebook. */
+/* Followed by a channel record, and the statistics of each cell of the universal codebook. */
 typedef struct {
     float impostor_mean, impostor_deviation;
     float sums[];
 } codebook_payload;
 
-static const gmm *world_of(const spkv_context *context) { return &inside(context)->model->mixture; }
+static const gmm *ubm_of(const spkv_context *context) { return &inside(context)->model->mixture; }
 
 static int compensation_of(const spkv_context *context) {
     return (int)context->options[COMPENSATION];
 }
 
 static size_t summed_floats(const spkv_context *context) {
-    return channel_floats(context->model) + statistics_floats(world_of(context));
+    return channel_floats(context->model) + statistics_floats(ubm_of(context));
 }
 
 static size_t most_rows(const spkv_context *context) {
@@ -55,62 +55,63 @@ static void feed(const spkv_context *context, void *state, const spkv_frames *fr
     spkv_recording_feed(state, context, frames, NOISE_FROM_QUIETEST, false);
 }
 
-/* The end points are where the detector finds speech. */
+/* The end points are where the VAD finds speech. */
 static void conclude(const spkv_context *context, void *state) {
     spkv_recording_conclude(state, context, KEEP_SPEECH);
 }
 
-/* How widely the speaker's frames scatter within the cells, as a multiple of the world's scatter.
+/* How widely the speaker's frames scatter within the cells, as a multiple of the UBM's scatter.
  * A dimension in which they are steady weighs more. */
-static void weigh_dimensions(const gmm *world, const float *statistics, float *scatter) {
-    int dimension = world->dimension;
+static void weigh_dimensions(const gmm *ubm, const float *statistics, float *scatter) {
+    int dimension = ubm->dimension;
     float freedom = SCATTER_PRIOR_FRAMES;
     for (int d = 0; d < dimension; d++) scatter[d] = SCATTER_PRIOR_FRAMES;
-    for (int w = 0; w < world->mixtures; w++, statistics += statistics_stride(world)) {
+    for (int w = 0; w < ubm->mixtures; w++, statistics += statistics_stride(ubm)) {
         float count = statistics[2 * dimension];
         if (count < 2) continue;
         freedom += count - 1;
         for (int d = 0; d < dimension; d++)
             scatter[d] +=
                 MAX(statistics[dimension + d] - statistics[d] * statistics[d] / count, 0.0F) /
-                world->variances[w * dimension + d];
+                ubm->variances[w * dimension + d];
     }
     for (int d = 0; d < dimension; d++) scatter[d] /= freedom;
 }
 
 /* Gaussians on the personal codebook, which has one vector for each cell that the speaker uses. */
 static gmm speaker_model(const spkv_context *context, const float *statistics, float frames) {
-    const gmm *world = world_of(context);
-    int dimension = world->dimension;
+    const gmm *ubm = ubm_of(context);
+    int dimension = ubm->dimension;
     float scatter[MAX_FILTERS] = {0}, relevance = (float)context->options[RELEVANCE];
-    weigh_dimensions(world, statistics, scatter);
+    weigh_dimensions(ubm, statistics, scatter);
     gmm own = inside(context)->adapted;
     own.mixtures = 0;
-    for (int w = 0; w < world->mixtures; w++, statistics += statistics_stride(world)) {
+    for (int w = 0; w < ubm->mixtures; w++, statistics += statistics_stride(ubm)) {
         float count = statistics[2 * dimension];
         if (count < LEAST_CELL_FRAMES) continue;
         int i = own.mixtures++;
         own.weights[i] = count / frames;
         for (int d = 0; d < dimension; d++) {
             own.means[i * dimension + d] =
-                (statistics[d] + relevance * world->means[w * dimension + d]) / (count + relevance);
-            own.variances[i * dimension + d] = world->variances[w * dimension + d] * scatter[d];
+                (statistics[d] + relevance * ubm->means[w * dimension + d]) / (count + relevance);
+            own.variances[i * dimension + d] = ubm->variances[w * dimension + d] * scatter[d];
         }
     }
     spkv_gmm_pack(&own);
     return own;
 }
 
-/* Gaussians on the world codebook, weighted towards the phrase, so that saying it earns little. */
-static gmm world_model(const spkv_context *context, const float *statistics, float frames) {
-    const gmm *world = world_of(context);
+/* Gaussians on the universal codebook, weighted towards the phrase, so that saying it earns little.
+ */
+static gmm ubm_model(const spkv_context *context, const float *statistics, float frames) {
+    const gmm *ubm = ubm_of(context);
     gmm own = inside(context)->adapted;
-    for (int w = 0; w < world->mixtures; w++) {
-        float count = statistics[(w + 1) * statistics_stride(world) - 1];
-        own.weights[w] = PHRASE_SHARE * count / frames + (1 - PHRASE_SHARE) * world->weights[w];
+    for (int w = 0; w < ubm->mixtures; w++) {
+        float count = statistics[(w + 1) * statistics_stride(ubm) - 1];
+        own.weights[w] = PHRASE_SHARE * count / frames + (1 - PHRASE_SHARE) * ubm->weights[w];
     }
-    memcpy(own.means, world->means, sizeof(float) * world->mixtures * world->dimension);
-    memcpy(own.variances, world->variances, sizeof(float) * world->mixtures * world->dimension);
+    memcpy(own.means, ubm->means, sizeof(float) * ubm->mixtures * ubm->dimension);
+    memcpy(own.variances, ubm->variances, sizeof(float) * ubm->mixtures * ubm->dimension);
     spkv_gmm_pack(&own);
     return own;
 }
@@ -119,17 +120,17 @@ static gmm world_model(const spkv_context *context, const float *statistics, flo
 static float *find_ratios(const spkv_context *context, const codebook_payload *payload,
                           const float *rows, size_t count) {
     const strategy_context *inner = inside(context);
-    float *ratios = context->scratch, *world = ratios + most_rows(context);
+    float *ratios = context->scratch, *ubm = ratios + most_rows(context);
     const float *statistics = payload->sums + channel_floats(context->model);
     float frames = payload->sums[compensation_of(context)];
     gmm model = speaker_model(context, statistics, frames);
     memset(ratios, 0, sizeof *ratios * count);
     if (!model.mixtures) return ratios;
     spkv_gmm_score(&model, inner->kernels, rows, count, 1, ratios, inner->work);
-    model = world_model(context, statistics, frames);
-    spkv_gmm_score(&model, inner->kernels, rows, count, 1, world, inner->work);
+    model = ubm_model(context, statistics, frames);
+    spkv_gmm_score(&model, inner->kernels, rows, count, 1, ubm, inner->work);
     for (size_t t = 0; t < count; t++)
-        ratios[t] = ratios[t] - world[t] < LEAST_RATIO ? LEAST_RATIO : ratios[t] - world[t];
+        ratios[t] = ratios[t] - ubm[t] < LEAST_RATIO ? LEAST_RATIO : ratios[t] - ubm[t];
     return ratios;
 }
 
@@ -149,7 +150,7 @@ static void note_impostors(const spkv_context *context, codebook_payload *payloa
     const impostor_set *impostors = &inside(context)->model->impostors;
     int dimension = (int)context->model->dimension, count = impostors->count * impostors->rows;
     float *rows = room_for_rows(context), centre[MAX_FILTERS];
-    spkv_gmm_average(world_of(context), world_of(context)->means, centre);
+    spkv_gmm_average(ubm_of(context), ubm_of(context)->means, centre);
     for (int t = 0; t < count; t++)
         for (int d = 0; d < dimension; d++)
             rows[t * dimension + d] =

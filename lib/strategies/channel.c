@@ -13,12 +13,12 @@ void spkv_shift_rows(const float *rows, int count, int dimension, const float *s
             out[t * dimension + d] = rows[t * dimension + d] + shift[d];
 }
 
-/* Eq. 6 and 12 of the bias paper: the world's centre less the mean of the speech. */
+/* Eq. 6 and 12 of the bias paper: the UBM's centre less the mean of the speech. */
 static void find_bias(const spkv_context *context, const recording *kept, int compensation,
                       float *bias) {
-    const gmm *world = &inside(context)->model->mixture;
-    if (compensation != COMPENSATE_NONE) spkv_gmm_average(world, world->means, bias);
-    for (int d = 0; d < world->dimension; d++)
+    const gmm *ubm = &inside(context)->model->mixture;
+    if (compensation != COMPENSATE_NONE) spkv_gmm_average(ubm, ubm->means, bias);
+    for (int d = 0; d < ubm->dimension; d++)
         bias[d] = compensation == COMPENSATE_NONE ? 0 : bias[d] - kept->speech_mean[d];
 }
 

@@ -21,7 +21,8 @@ static float quantile(const float *powers, int count, float share) {
         float middle = sqrtf(low) * sqrtf(high);
         int below = 0;
         for (int t = 0; t < count; t++) below += powers[t] <= middle;
-        *((float)below >= share * (float)count ? &high : &low) = middle;
+        if ((float)below >= share * (float)count) high = middle;
+        else low = middle;
     }
     return high;
 }

@@ -1,7 +1,7 @@
 /* Times the library on one recording, and prints "name<TAB>value" for run.py to set beside the
  * peers. usage: bench [KERNELS]. Unless a name says otherwise, a value is nanoseconds per 10 ms of
  * audio. */
-#include "math/em.h"
+#include "gmm/em.h"
 #include "model/model.h"
 #include "timing.h"
 

@@ -1,6 +1,6 @@
 /* EM, LBG and the score map recover what made-up data was drawn from. */
-#include "math/em.h"
-#include "math/score_map.h"
+#include "calibration/score_map.h"
+#include "gmm/em.h"
 #include "support.h"
 
 static uint64_t seed = 1;

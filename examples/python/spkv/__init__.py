@@ -7,16 +7,16 @@ from ._abi import FUNCTIONS as _FUNCTIONS
 from ._core import Error
 from ._data import Calibration, CalibrationInfo, Model, ModelInfo, Voiceprint, VoiceprintInfo
 from ._features import Extractor, Features, extract
+from ._gallery import Gallery
+from ._setup import Setup
 from ._store import Store
 from ._strategy import Context, Strategy, strategies
 from ._training import Calibrator, Trainer
 from ._verify import (
     Enrollment,
-    Gallery,
     Progress,
     Result,
     Session,
-    Setup,
     embed,
     enroll,
     score_matrix,

@@ -64,7 +64,6 @@ Strategy = _struct(
     version=u32, name=text, payload_name=text, model=text, options=ptr, option_count=u32,
     user_data=ptr, **STRATEGY_CALLS,
 )  # fmt: skip
-IdCallback = CFUNCTYPE(i32, ptr, text)
 ProgressCallback = CFUNCTYPE(i32, ptr, c_double)
 
 # Calls that return a status, without their last argument, the error.
@@ -102,20 +101,6 @@ CHECKED: dict[str, list[Any]] = {
     "enrollment_add_session": [ptr, ptr],
     "enrollment_report": [ptr, ptr],
     "enrollment_finish": [ptr, ptr],
-    "gallery_create": [ptr, ptr],
-    "gallery_add": [ptr, text, ptr],
-    "gallery_add_store": [ptr, ptr],
-    "store_open": [text, i32, ptr],
-    "store_put": [ptr, text, ptr, ptr, i32],
-    "store_put_batch": [ptr, ptr, ptr, u64, ptr, i32],
-    "store_update": [ptr, text, ptr, ptr],
-    "store_get": [ptr, text, ptr, ptr],
-    "store_remove": [ptr, text],
-    "store_remove_batch": [ptr, ptr, u64],
-    "store_list": [ptr, IdCallback, ptr],
-    "store_put_calibration": [ptr, ptr],
-    "store_export": [ptr, ptr, u64, ptr],
-    "store_import": [ptr, ptr, u64, i32],
     "trainer_create": [ptr, ptr, ptr],
     "trainer_add": [ptr, text, ptr, ptr, u64],
     "trainer_finish": [ptr, ProgressCallback, ptr, ptr],
@@ -124,6 +109,7 @@ CHECKED: dict[str, list[Any]] = {
     "calibrator_add_voiceprint": [ptr, text, text, ptr],
     "calibrator_add_session": [ptr, text, text, ptr],
     "calibrator_finish": [ptr, ptr],
+    "job_run": [ptr],
     "calibration_from_setup": [ptr, ptr],
     "calibration_from_bytes": [ptr, u64, ptr],
     "calibration_to_bytes": [ptr, ptr],
@@ -146,8 +132,6 @@ PLAIN: dict[str, list[Any]] = {
     "bytes_size": [u64, ptr],
     "extractor_dimension": [u32, ptr],
     "extractor_capacity": [u64, ptr, u64],
-    "gallery_count": [u64, ptr],
-    "gallery_id": [text, ptr, u64],
     "strategy_find": [ptr, text],
     "strategy_at": [POINTER(Strategy), u32],
     "gmm_accumulate": [i32, ptr, ptr, u32, ptr],
@@ -156,9 +140,14 @@ PLAIN: dict[str, list[Any]] = {
 }
 
 FUNCTIONS: dict[str, Any] = {}
-for _name, _types in (
-    PLAIN | {name: [i32, *types, ptr] for name, types in CHECKED.items()}
-).items():
-    FUNCTIONS[_name] = getattr(lib, f"spkv_{_name}")
-    FUNCTIONS[_name].restype, *_arguments = _types
-    FUNCTIONS[_name].argtypes = _arguments
+
+
+def declare(checked: dict[str, list[Any]], plain: dict[str, list[Any]]) -> None:
+    """Adds calls to FUNCTIONS, from tables like the two above."""
+    for name, types in (plain | {key: [i32, *row, ptr] for key, row in checked.items()}).items():
+        FUNCTIONS[name] = getattr(lib, f"spkv_{name}")
+        FUNCTIONS[name].restype, *arguments = types
+        FUNCTIONS[name].argtypes = arguments
+
+
+declare(CHECKED, PLAIN)

@@ -2,12 +2,29 @@
 
 import os
 from collections.abc import Collection, Mapping
-from ctypes import byref, c_char_p, c_void_p
+from ctypes import CFUNCTYPE, byref, c_char_p, c_void_p
 from typing import Any
 
-from . import _abi
+from ._abi import declare, i32, ptr, text, u64
 from ._core import AnyPath, Bytes, Handle, create, encoded, pointer_of
 from ._data import Calibration, Model, Voiceprint
+
+IdCallback = CFUNCTYPE(i32, ptr, text)
+
+_CALLS: dict[str, list[Any]] = {
+    "store_open": [text, i32, ptr],
+    "store_put": [ptr, text, ptr, ptr, i32],
+    "store_put_batch": [ptr, ptr, ptr, u64, ptr, i32],
+    "store_update": [ptr, text, ptr, ptr],
+    "store_get": [ptr, text, ptr, ptr],
+    "store_remove": [ptr, text],
+    "store_remove_batch": [ptr, ptr, u64],
+    "store_list": [ptr, IdCallback, ptr],
+    "store_put_calibration": [ptr, ptr],
+    "store_export": [ptr, ptr, u64, ptr],
+    "store_import": [ptr, ptr, u64, i32],
+}
+declare(_CALLS, {})
 
 
 def _id_array(ids: Collection[str]) -> Any:
@@ -65,7 +82,7 @@ class Store(Handle):
             found.append(speaker)
             return 0
 
-        self._call("list", _abi.IdCallback(collect), None)
+        self._call("list", IdCallback(collect), None)
         return [speaker.decode() for speaker in found]
 
     def put_calibration(self, calibration: Calibration) -> None:

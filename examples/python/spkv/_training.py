@@ -6,8 +6,9 @@ from ctypes import byref
 from . import _abi
 from ._core import Audio, Format, Handle, Options, channels_of, create, encoded, pending
 from ._data import Calibration, Model, Voiceprint
+from ._setup import Setup
 from ._strategy import Strategy, address_of
-from ._verify import Session, Setup
+from ._verify import Session
 
 
 class Trainer(Handle):

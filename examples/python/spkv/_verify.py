@@ -10,45 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _abi
-from ._abi import FUNCTIONS
 from ._core import (
     Audio,
     Encoding,
     Format,
     Handle,
-    Options,
     channels_of,
     create,
-    encoded,
-    pointer_of,
     record,
 )
-from ._data import Calibration, Model, Voiceprint
-from ._store import Store
-from ._strategy import Strategy, address_of
-
-
-class Setup:
-    """How to enrol and score. Options have _ for C's -, as in Setup(false_accept=0.001)."""
-
-    def __init__(
-        self,
-        strategy: str | Strategy | None = None,
-        model: Model | None = None,
-        calibration: Calibration | None = None,
-        **options: float | str,
-    ) -> None:
-        self._strategy = None if strategy is None else address_of(strategy)
-        self._handles = (model, calibration, Options(options))
-
-    @property
-    def _as_parameter_(self) -> Any:
-        return byref(_abi.Setup(self._strategy, *map(pointer_of, self._handles)))
-
-    @property
-    def calibration(self) -> Calibration:
-        """The one that this set-up uses."""
-        return Calibration._wrap(create("calibration_from_setup", self))
+from ._data import Voiceprint
+from ._gallery import Gallery
+from ._setup import Setup
 
 
 @dataclass(frozen=True)
@@ -71,27 +44,6 @@ class Result:
 
     def __bool__(self) -> bool:
         return self.decision == "accept"
-
-
-class Gallery(Handle):
-    """Many voiceprints, laid out for search."""
-
-    _kind = "gallery"
-
-    def __init__(self, setup: Setup | None = None) -> None:
-        self._pointer = create("gallery_create", setup)
-
-    def add(self, speaker: str, voiceprint: Voiceprint) -> None:
-        self._call("add", encoded(speaker), voiceprint)
-
-    def add_store(self, store: Store) -> None:
-        self._call("add_store", store)
-
-    def __len__(self) -> int:
-        return int(FUNCTIONS["gallery_count"](self))
-
-    def __getitem__(self, index: int) -> str:
-        return str(FUNCTIONS["gallery_id"](self, range(len(self))[index]).decode())
 
 
 def _results(count: int) -> Any:

@@ -1,0 +1,32 @@
+"""The choice of strategy, model, calibration and options."""
+
+from ctypes import byref
+from typing import Any
+
+from . import _abi
+from ._core import Options, create, pointer_of
+from ._data import Calibration, Model
+from ._strategy import Strategy, address_of
+
+
+class Setup:
+    """How to enrol and score. Options have _ for C's -, as in Setup(false_accept=0.001)."""
+
+    def __init__(
+        self,
+        strategy: str | Strategy | None = None,
+        model: Model | None = None,
+        calibration: Calibration | None = None,
+        **options: float | str,
+    ) -> None:
+        self._strategy = None if strategy is None else address_of(strategy)
+        self._handles = (model, calibration, Options(options))
+
+    @property
+    def _as_parameter_(self) -> Any:
+        return byref(_abi.Setup(self._strategy, *map(pointer_of, self._handles)))
+
+    @property
+    def calibration(self) -> Calibration:
+        """The one that this set-up uses."""
+        return Calibration._wrap(create("calibration_from_setup", self))

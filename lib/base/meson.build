@@ -1,0 +1,2 @@
+sources += files('container.c', 'error.c', 'file.c', 'memory.c', 'options.c', 'parallel.c',
+                 'text.c')

@@ -1,0 +1,208 @@
+#include "frontend/frontend.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "frontend/filters.h"
+#include "frontend/lpc.h"
+#include "frontend/spectrum.h"
+#include "frontend/vad.h"
+
+/* Telephone audio has nothing above the cutoff but what its resampler let through. */
+static const double range_edges[RANGE_COUNT][2] = {{100, 3800}, {2400, 3400}, {4600, 5600}};
+
+/* What the steps at the ends of that window spread from the voice to above the cutoff. */
+#define HAMMING_LEAKAGE 8e-6F
+
+/* Keeps a filter within 60 dB of the frame's mean, below which it holds only rounding noise. */
+#define RELATIVE_FLOOR 1e-6F
+
+struct frontend {
+    _Alignas(ALIGNMENT) float filtered[MAX_FILTERS * BATCH];
+    _Alignas(ALIGNMENT) float cepstra[MAX_FILTERS * BATCH];
+    /* The VAD looks one batch ahead, so the two take turns to wait for it. */
+    frame_batch batches[2];
+    uint64_t next_frame;
+    vad_state vad;
+    pcm_decoder decoder;
+
+    feature_settings settings;
+    const kernel_set *kernels;
+    spectrum_plan spectrum;
+    filter_bank mel, vad_mel, ranges, transform;
+    float *bins;
+    float *samples; /* from the start of the next frame */
+    size_t buffered, batch_samples;
+    batch_sink sink;
+    void *receiver;
+};
+
+uint64_t spkv_frontend_frame_start(const frontend *front, uint64_t frame) {
+    return (frame * front->decoder.format.rate + FRAMES_PER_SECOND / 2) / FRAMES_PER_SECOND;
+}
+
+uint64_t spkv_frontend_frame_end(const frontend *front, uint64_t frame) {
+    return spkv_frontend_frame_start(front, frame) + (uint64_t)front->spectrum.window;
+}
+
+double spkv_frontend_clipped_seconds(const frontend *front) {
+    const spkv_audio_format *format = &front->decoder.format;
+    return (double)front->decoder.clipped / format->rate / format->channels;
+}
+
+static bool build_tables(frontend *front, int rate) {
+    const feature_settings *settings = &front->settings;
+    const double *values = settings->values;
+    double high_hz = values[FEATURE_HIGH_HZ], preemphasis = values[FEATURE_PREEMPHASIS];
+    if (!spkv_spectrum_init(&front->spectrum, front->kernels, rate, values[FEATURE_FRAME_MS],
+                            values[FEATURE_WINDOW] == WINDOW_HANN ? 0.5 : 0.46,
+                            fmax(high_hz, range_edges[RANGE_ABOVE_CUTOFF][1])))
+        return false;
+    frequency_grid grid = {front->spectrum.bins,
+                           (double)rate / (front->spectrum.phases * FFT_POINTS), rate / 2.0};
+    front->bins = spkv_alloc((size_t)grid.bins * BATCH, sizeof(float));
+    front->samples = spkv_alloc(spkv_frontend_frame_end(front, BATCH) + 2 * BATCH, sizeof(float));
+    return front->bins && front->samples &&
+           spkv_mel_bank(&front->mel, grid, settings->filters, values[FEATURE_LOW_HZ], high_hz,
+                         preemphasis) &&
+           spkv_mel_bank(&front->vad_mel, grid, VAD_FILTERS, VAD_LOW_HZ, VAD_HIGH_HZ,
+                         VAD_PREEMPHASIS) &&
+           spkv_range_bank(&front->ranges, grid, range_edges, RANGE_COUNT) &&
+           (settings->kind != FEATURES_MFCC ||
+            spkv_cosine_bank(&front->transform, settings->filters, settings->bands,
+                             settings->cepstra)) &&
+           (settings->kind != FEATURES_LPCC ||
+            spkv_autocorrelation_bank(&front->transform, grid, settings->cepstra, high_hz,
+                                      preemphasis));
+}
+
+spkv_status spkv_frontend_create(const feature_settings *settings, const kernel_set *kernels,
+                                 const spkv_audio_format *format, batch_sink sink, void *receiver,
+                                 frontend **front, spkv_error *error) {
+    TRY(spkv_pcm_check_format(format, error));
+    frontend *made = spkv_alloc(1, sizeof *made);
+    if (!made) return FAIL_MEMORY(error);
+    made->settings = *settings;
+    made->kernels = kernels;
+    made->sink = sink;
+    made->receiver = receiver;
+    READ_STRUCT(&made->decoder.format, format);
+    if (!build_tables(made, (int)format->rate)) {
+        spkv_frontend_free(made);
+        return FAIL_MEMORY(error);
+    }
+    spkv_frontend_reset(made);
+    *front = made;
+    return SPKV_OK;
+}
+
+void spkv_frontend_reset(frontend *front) {
+    spkv_pcm_reset(&front->decoder, &front->decoder.format);
+    memset(&front->vad, 0, sizeof front->vad);
+    front->batches[0].count = front->batches[1].count = 0;
+    front->next_frame = front->buffered = 0;
+    front->batch_samples = spkv_frontend_frame_end(front, BATCH - 1);
+}
+
+void spkv_frontend_free(frontend *front) {
+    if (!front) return;
+    spkv_spectrum_free(&front->spectrum);
+    void *parts[] = {front->mel.rows,
+                     front->vad_mel.rows,
+                     front->ranges.rows,
+                     front->transform.rows,
+                     front->bins,
+                     front->samples,
+                     front};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) spkv_free(parts[i]);
+}
+
+static void apply(const frontend *front, const filter_bank *bank, const float *in, float *out) {
+    front->kernels->filter(bank->rows, bank->count, in, out);
+}
+
+static void take_floored_logs(const frontend *front, float *powers) {
+    int filters = front->settings.filters;
+    float floors[BATCH] = {0};
+    for (int f = 0; f < filters; f++)
+        for (int t = 0; t < BATCH; t++) floors[t] += powers[f * BATCH + t];
+    for (int t = 0; t < BATCH; t++)
+        floors[t] = floors[t] * (RELATIVE_FLOOR / (float)filters) + 1e-20F;
+    for (int f = 0; f < filters; f++)
+        for (int t = 0; t < BATCH; t++) powers[f * BATCH + t] += floors[t];
+    front->kernels->log(powers, (size_t)filters * BATCH);
+}
+
+static void find_features(frontend *front, frame_batch *batch) {
+    const feature_settings *settings = &front->settings;
+    apply(front, &front->ranges, front->bins, &batch->ranges[0][0]);
+    for (int t = 0; settings->values[FEATURE_WINDOW] == WINDOW_HAMMING && t < BATCH; t++)
+        batch->ranges[RANGE_ABOVE_CUTOFF][t] -= HAMMING_LEAKAGE * batch->ranges[RANGE_VOICE][t];
+    apply(front, &front->mel, front->bins, front->filtered);
+    front->kernels->to_rows(front->filtered, settings->filters, batch->powers);
+    if (settings->kind == FEATURES_MEL) return;
+    if (settings->kind == FEATURES_LPCC) {
+        apply(front, &front->transform, front->bins, front->filtered);
+        spkv_lpc_cepstra(front->kernels, front->filtered, settings->cepstra, front->cepstra);
+    } else {
+        take_floored_logs(front, front->filtered);
+    }
+    if (settings->kind == FEATURES_MFCC)
+        apply(front, &front->transform, front->filtered, front->cepstra);
+    front->kernels->to_rows(settings->kind == FEATURES_LOG_MEL ? front->filtered : front->cepstra,
+                            settings->dimension, batch->features);
+}
+
+/* Analyses the next `count` frames, with silence for the rest of the batch. */
+static void run_batch(frontend *front, int count) {
+    uint64_t first = front->next_frame, origin = spkv_frontend_frame_start(front, first);
+    frame_batch *batch = &front->batches[first / BATCH % 2];
+    frame_batch *waiting = &front->batches[1 - first / BATCH % 2];
+    batch->first = first;
+    batch->count = count;
+    if (count) {
+        int starts[BATCH] = {0};
+        for (int t = 0; t < count; t++)
+            starts[t] = (int)(spkv_frontend_frame_start(front, first + t) - origin);
+        front->kernels->spectrum(&front->spectrum, front->samples, starts, front->bins);
+        find_features(front, batch);
+        apply(front, &front->vad_mel, front->bins, front->filtered);
+    }
+    for (int f = 0; count < BATCH && f < VAD_FILTERS; f++)
+        memset(front->filtered + f * BATCH + count, 0, sizeof(float) * (BATCH - count));
+    spkv_vad_run(&front->vad, front->kernels, front->filtered, waiting->speech);
+    for (int t = 0; t < waiting->count; t++)
+        if (waiting->ranges[RANGE_VOICE][t] < SILENCE_POWER) waiting->speech[t] = 0;
+    if (waiting->count) front->sink(front->receiver, waiting);
+    front->next_frame += BATCH;
+}
+
+spkv_status spkv_frontend_feed(frontend *front, const void *samples, uint64_t count,
+                               spkv_error *error) {
+    uint64_t origin = spkv_frontend_frame_start(front, front->next_frame);
+    TRY(spkv_pcm_check(&front->decoder, samples, count, origin + front->buffered, error));
+    while (count) {
+        size_t part = (size_t)MIN(count, front->batch_samples - front->buffered);
+        spkv_pcm_decode(&front->decoder, samples, part, front->samples + front->buffered);
+        samples = (const char *)samples + part * front->decoder.stride;
+        count -= part;
+        front->buffered += part;
+        if (front->buffered < front->batch_samples) break;
+        run_batch(front, BATCH);
+        size_t used = (size_t)(spkv_frontend_frame_start(front, front->next_frame) - origin);
+        origin += used;
+        front->buffered -= used;
+        memmove(front->samples, front->samples + used, sizeof(float) * front->buffered);
+        front->batch_samples =
+            spkv_frontend_frame_end(front, front->next_frame + BATCH - 1) - origin;
+    }
+    return SPKV_OK;
+}
+
+void spkv_frontend_finish(frontend *front) {
+    uint64_t end = spkv_frontend_frame_start(front, front->next_frame) + front->buffered;
+    int count = 0;
+    while (spkv_frontend_frame_end(front, front->next_frame + count) <= end) count++;
+    run_batch(front, count);
+    if (count) run_batch(front, 0);
+}

@@ -1,0 +1,83 @@
+#include "frontend/gate.h"
+
+#include <string.h>
+
+/* Frames that are kept on each side of speech; noise and silence are estimated from them. */
+enum { MARGIN = 20, MOST_UNSETTLED = 3 * MARGIN, LONG_PAUSE = 1 << 20 };
+
+bool spkv_gate_init(speech_gate *gate, const feature_settings *settings, int most_settled) {
+    size_t capacity = (size_t)most_settled + MOST_UNSETTLED;
+    frame_rows *rows = &gate->rows;
+    gate->filters = settings->filters;
+    gate->dimension = settings->kind == FEATURES_MEL ? 0 : settings->dimension;
+    rows->frames = spkv_alloc(capacity, sizeof *rows->frames);
+    rows->powers =
+        spkv_alloc(capacity * (gate->filters + gate->dimension + 1 + RANGE_COUNT), sizeof(float));
+    if (!rows->frames || !rows->powers) return false;
+    rows->features = rows->powers + capacity * gate->filters;
+    rows->speech = rows->features + capacity * gate->dimension;
+    rows->ranges = (float(*)[RANGE_COUNT])(rows->speech + capacity);
+    return true;
+}
+
+void spkv_gate_reset(speech_gate *gate) {
+    gate->rows.count = gate->settled = 0;
+    gate->pause = LONG_PAUSE;
+    gate->heard_speech = false;
+}
+
+void spkv_gate_free(speech_gate *gate) {
+    spkv_free(gate->rows.frames);
+    spkv_free(gate->rows.powers);
+}
+
+static void erase(void *array, size_t row_size, int first, int count, int total) {
+    char *start = (char *)array + row_size * first;
+    memmove(start, start + row_size * count, row_size * (total - first - count));
+}
+
+static void erase_rows(speech_gate *gate, int first, int count) {
+    frame_rows *rows = &gate->rows;
+    erase(rows->features, sizeof(float) * gate->dimension, first, count, rows->count);
+    erase(rows->powers, sizeof(float) * gate->filters, first, count, rows->count);
+    erase(rows->speech, sizeof *rows->speech, first, count, rows->count);
+    erase(rows->ranges, sizeof *rows->ranges, first, count, rows->count);
+    erase(rows->frames, sizeof *rows->frames, first, count, rows->count);
+    rows->count -= count;
+}
+
+void spkv_gate_drop_oldest(speech_gate *gate, int count) {
+    erase_rows(gate, 0, count);
+    gate->settled -= count;
+}
+
+void spkv_gate_add(speech_gate *gate, const frame_batch *batch, int index) {
+    frame_rows *rows = &gate->rows;
+    bool speech = batch->speech[index] >= SPEECH_THRESHOLD;
+    gate->pause = speech ? 0 : MIN(gate->pause + 1, LONG_PAUSE);
+    gate->heard_speech |= speech;
+    if (batch->ranges[RANGE_VOICE][index] < SILENCE_POWER) return;
+    int unsettled = rows->count - gate->settled;
+    if (unsettled > MARGIN && (speech || unsettled == MOST_UNSETTLED))
+        erase_rows(gate, gate->settled, unsettled - MARGIN);
+    int row = rows->count++;
+    memcpy(rows->features + row * gate->dimension, batch->features + index * gate->dimension,
+           sizeof(float) * gate->dimension);
+    memcpy(rows->powers + row * gate->filters, batch->powers + index * gate->filters,
+           sizeof(float) * gate->filters);
+    for (int r = 0; r < RANGE_COUNT; r++) rows->ranges[row][r] = batch->ranges[r][index];
+    rows->speech[row] = batch->speech[index];
+    rows->frames[row] = batch->first + (uint64_t)index;
+    if (gate->pause <= MARGIN) gate->settled = rows->count;
+}
+
+frame_rows spkv_gate_rows(const speech_gate *gate, int first, int count) {
+    const frame_rows *rows = &gate->rows;
+    float *powers = rows->powers + first * gate->filters;
+    return (frame_rows){count,
+                        gate->dimension ? rows->features + first * gate->dimension : powers,
+                        powers,
+                        rows->speech + first,
+                        rows->ranges + first,
+                        rows->frames + first};
+}

@@ -1,0 +1,23 @@
+/* Keeps speech and the short pauses around it, and drops the rest. */
+#ifndef SPKV_FRONTEND_GATE_H
+#define SPKV_FRONTEND_GATE_H
+
+#include "frontend/quality.h"
+
+typedef struct {
+    frame_rows rows;
+    int settled; /* rows that stay whatever follows; the others may lead into speech */
+    int pause;   /* frames since the last speech */
+    bool heard_speech;
+    int dimension, filters;
+} speech_gate;
+
+/* The owner must drop rows before `settled` passes `most_settled`. False if memory is short. */
+bool spkv_gate_init(speech_gate *gate, const feature_settings *settings, int most_settled);
+void spkv_gate_reset(speech_gate *gate);
+void spkv_gate_add(speech_gate *gate, const frame_batch *batch, int index);
+void spkv_gate_drop_oldest(speech_gate *gate, int count);
+frame_rows spkv_gate_rows(const speech_gate *gate, int first, int count);
+void spkv_gate_free(speech_gate *gate);
+
+#endif

@@ -1,0 +1,31 @@
+/* The caller's samples to one channel of floats. */
+#ifndef SPKV_FRONTEND_PCM_H
+#define SPKV_FRONTEND_PCM_H
+
+#include "base/container.h"
+
+enum { MIN_RATE = 8000, MAX_RATE = 192000, MAX_CHANNELS = 32, MIX_BLOCK = 256 };
+
+typedef struct {
+    float sign, product, energy, mix_energy;
+} channel_phase;
+
+typedef struct {
+    spkv_audio_format format;
+    size_t stride;    /* bytes from one instant to the next */
+    uint64_t clipped; /* samples at full scale, over all channels */
+    /* A channel that is wired in opposite phase would cancel the others. Signs are revised every
+     * MIX_BLOCK samples, from running sums against the mix of the channels before. */
+    size_t block_position;
+    float block[MAX_CHANNELS][MIX_BLOCK];
+    channel_phase channels[MAX_CHANNELS];
+} pcm_decoder;
+
+spkv_status spkv_pcm_check_format(const spkv_audio_format *format, spkv_error *error);
+void spkv_pcm_reset(pcm_decoder *decoder, const spkv_audio_format *format);
+/* `position` is the number of samples before these, for the message. */
+spkv_status spkv_pcm_check(const pcm_decoder *decoder, const void *samples, uint64_t count,
+                           uint64_t position, spkv_error *error);
+void spkv_pcm_decode(pcm_decoder *decoder, const void *samples, size_t count, float *out);
+
+#endif

@@ -1,0 +1,1 @@
+sources += files('em.c', 'gmm.c')

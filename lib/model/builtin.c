@@ -1,0 +1,55 @@
+#include <string.h>
+
+#include "model/builtin.h"
+#include "platform/embed_file.h"
+
+#ifdef SPKV_MODEL_EMBEDDING
+EMBED_FILE(embedding_file, SPKV_DATA_DIR "/embedding.model");
+#endif
+#ifdef SPKV_MODEL_FULL_BAND
+EMBED_FILE(full_band_file, SPKV_DATA_DIR "/full-band.model");
+#endif
+#ifdef SPKV_MODEL_MULTI_BAND
+EMBED_FILE(multi_band_file, SPKV_DATA_DIR "/multi-band.model");
+#endif
+#ifdef SPKV_MODEL_CODEBOOK
+EMBED_FILE(codebook_file, SPKV_DATA_DIR "/codebook.model");
+#endif
+
+typedef struct {
+    const char *name;
+    const unsigned char *start, *end;
+} builtin_model;
+
+static const builtin_model models[] = {
+#ifdef SPKV_MODEL_EMBEDDING
+    {"embedding", embedding_file, embedding_file_end},
+#endif
+#ifdef SPKV_MODEL_FULL_BAND
+    {"full-band", full_band_file, full_band_file_end},
+#endif
+#ifdef SPKV_MODEL_MULTI_BAND
+    {"multi-band", multi_band_file, multi_band_file_end},
+#endif
+#ifdef SPKV_MODEL_CODEBOOK
+    {"codebook", codebook_file, codebook_file_end},
+#endif
+    {NULL, NULL, NULL}};
+
+spkv_status spkv_model_builtin(const char *name, spkv_model **model, spkv_error *error) {
+    REQUIRE_OUTPUT(model);
+    REQUIRE(name != NULL);
+    for (const builtin_model *next = models; next->name; next++)
+        if (strcmp(next->name, name) == 0)
+            return spkv_model_load(next->start, (uintptr_t)next->end - (uintptr_t)next->start, true,
+                                   model, error);
+    return FAIL(error, SPKV_ERROR_NOT_FOUND, "this build has no built-in model '%.63s'", name);
+}
+
+const char *spkv_builtin_name(uint64_t fingerprint) {
+    const builtin_model *next = models;
+    while (next->name &&
+           memcmp(next->start + CONTAINER_HEADER, &fingerprint, sizeof fingerprint) != 0)
+        next++;
+    return next->name;
+}

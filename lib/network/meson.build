@@ -1,0 +1,1 @@
+sources += files('network.c', 'network_input.c')

@@ -1,0 +1,172 @@
+/* The vector types, and the few operations that differ between instruction sets. */
+#ifndef SPKV_PLATFORM_VECTOR_H
+#define SPKV_PLATFORM_VECTOR_H
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "kernels/kernels.h"
+
+#define INLINE static inline __attribute__((always_inline))
+/* A loop whose count is a constant once it is inlined, so that its arrays stay in registers. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `index` is declared here */
+#define UNROLLED(index, count)                                                                     \
+    _Pragma("GCC unroll 16") for (int index = 0; index < (count); index++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#if defined(__AVX512VNNI__)
+#include <immintrin.h>
+#define KERNEL(name) spkv_##name##_avx512
+#define KERNEL_SET_NAME "avx512"
+#define LANES 16
+#define ACCUMULATORS 24
+#define EACH_LANE(f, s)                                                                            \
+    f(0, s), f(1, s), f(2, s), f(3, s), f(4, s), f(5, s), f(6, s), f(7, s), f(8, s), f(9, s),      \
+        f(10, s), f(11, s), f(12, s), f(13, s), f(14, s), f(15, s)
+#elif defined(__AVX2__)
+#include <immintrin.h>
+#define KERNEL(name) spkv_##name##_avx2
+#define KERNEL_SET_NAME "avx2"
+#define LANES 8
+#define ACCUMULATORS 8
+#define EACH_LANE(f, s) f(0, s), f(1, s), f(2, s), f(3, s), f(4, s), f(5, s), f(6, s), f(7, s)
+#else
+#include <arm_neon.h>
+#define KERNEL(name) spkv_##name##_neon
+#define KERNEL_SET_NAME "neon"
+#define LANES 4
+#define ACCUMULATORS 16
+#define EACH_LANE(f, s) f(0, s), f(1, s), f(2, s), f(3, s)
+#endif
+
+typedef float floats __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
+typedef int32_t ints __attribute__((vector_size(4 * LANES), aligned(1), may_alias));
+
+#define AT(pointer) (*(floats *)(pointer))
+
+#if LANES == 16
+INLINE floats maximum(floats a, floats b) { return _mm512_max_ps(a, b); }
+INLINE floats minimum(floats a, floats b) { return _mm512_min_ps(a, b); }
+INLINE floats square_root(floats x) { return _mm512_sqrt_ps(x); }
+INLINE ints load_bytes(const uint8_t *bytes) {
+    return (ints)_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)bytes));
+}
+INLINE void store_bytes(uint8_t *bytes, ints values) {
+    _mm_storeu_si128((__m128i *)bytes, _mm512_cvtepi32_epi8((__m512i)values));
+}
+/* Each lane gains the product of four unsigned 7-bit inputs with four signed weights. */
+INLINE ints add_products(ints sums, ints inputs, ints weights) {
+    /* With the intrinsic, GCC copies each sum to another register and back. */
+    __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(inputs), "v"(weights));
+    return sums;
+}
+#elif LANES == 8
+INLINE floats maximum(floats a, floats b) { return _mm256_max_ps(a, b); }
+INLINE floats minimum(floats a, floats b) { return _mm256_min_ps(a, b); }
+INLINE floats square_root(floats x) { return _mm256_sqrt_ps(x); }
+INLINE ints load_bytes(const uint8_t *bytes) {
+    return (ints)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)bytes));
+}
+INLINE void store_bytes(uint8_t *bytes, ints values) {
+    __m128i words = _mm_packs_epi32(_mm256_castsi256_si128((__m256i)values),
+                                    _mm256_extracti128_si256((__m256i)values, 1));
+    _mm_storel_epi64((__m128i *)bytes, _mm_packus_epi16(words, words));
+}
+INLINE ints add_products(ints sums, ints inputs, ints weights) {
+    __m256i pairs = _mm256_maddubs_epi16((__m256i)inputs, (__m256i)weights);
+    return sums + (ints)_mm256_madd_epi16(pairs, _mm256_set1_epi16(1));
+}
+#else
+INLINE floats maximum(floats a, floats b) { return vmaxq_f32(a, b); }
+INLINE floats minimum(floats a, floats b) { return vminq_f32(a, b); }
+INLINE floats square_root(floats x) { return vsqrtq_f32(x); }
+INLINE ints load_bytes(const uint8_t *bytes) {
+    return (ints){bytes[0], bytes[1], bytes[2], bytes[3]};
+}
+INLINE void store_bytes(uint8_t *bytes, ints values) {
+    int16x4_t words = vmovn_s32(values);
+    int8x8_t narrow = vmovn_s16(vcombine_s16(words, words));
+    memcpy(bytes, &narrow, LANES);
+}
+INLINE ints add_products(ints sums, ints inputs, ints weights) {
+    int8x16_t x = (int8x16_t)inputs, w = (int8x16_t)weights;
+#ifdef __ARM_FEATURE_DOTPROD
+    return vdotq_s32(sums, x, w);
+#else
+    int16x8_t pairs = vpaddq_s16(vmull_s8(vget_low_s8(x), vget_low_s8(w)), vmull_high_s8(x, w));
+    return vpadalq_s16(sums, pairs);
+#endif
+}
+#endif
+
+#define SAME_LANE(lane, value) value
+INLINE floats splat(float value) { return (floats){EACH_LANE(SAME_LANE, value)}; }
+INLINE floats to_floats(ints values) { return __builtin_convertvector(values, floats); }
+
+INLINE ints splat_four_bytes(const uint8_t *bytes) {
+    int32_t word;
+    memcpy(&word, bytes, sizeof word);
+    return (ints){EACH_LANE(SAME_LANE, word)};
+}
+
+/* 2^x for x up to 127, to 4e-6. Stops at 2^-60, which keeps later products normal. */
+INLINE floats power_of_two(floats x) {
+    const float rounder =
+        12582912.0F; /* 1.5 x 2^23: adding it leaves the integer in the low bits */
+    x = maximum(x, splat(-60));
+    floats shifted = x + rounder, f = x - (shifted - rounder);
+    floats p = (((0.0095828F * f + 0.0559064F) * f + 0.2402410F) * f + 0.6931242F) * f + 1;
+    typedef uint32_t words __attribute__((vector_size(4 * LANES)));
+    return (floats)((words)p + ((words)shifted << 23));
+}
+
+/* By the series of atanh, with the mantissa brought between sqrt(1/2) and sqrt(2). */
+INLINE floats natural_log(floats x) {
+    ints exponent = ((ints)x - 0x3f3504f3) >> 23;
+    floats mantissa = (floats)((ints)x - exponent * (1 << 23));
+    floats s = (mantissa - 1) / (mantissa + 1), s2 = s * s;
+    return s * (((2.0F / 7 * s2 + 2.0F / 5) * s2 + 2.0F / 3) * s2 + 2) +
+           to_floats(exponent) * (float)M_LN2;
+}
+
+#ifdef __clang__
+#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (ints){__VA_ARGS__})
+#endif
+#define UPPER_LANE(lane, s) ((lane) & (s) ? LANES + (lane) - (s) : (lane))
+#define LOWER_LANE(lane, s) ((lane) & (s) ? LANES + (lane) : (lane) + (s))
+#define SWAP_BLOCKS(rows, s)                                                                       \
+    UNROLLED (i, LANES)                                                                            \
+        if (!(i & (s))) {                                                                          \
+            floats a = (rows)[i], b = (rows)[i + (s)];                                             \
+            (rows)[i] = SHUFFLE(a, b, EACH_LANE(UPPER_LANE, s));                                   \
+            (rows)[i + (s)] = SHUFFLE(a, b, EACH_LANE(LOWER_LANE, s));                             \
+        }
+
+INLINE void transpose(floats rows[LANES]) {
+    SWAP_BLOCKS(rows, 1)
+    SWAP_BLOCKS(rows, 2)
+#if LANES > 4
+    SWAP_BLOCKS(rows, 4)
+#endif
+#if LANES > 8
+    SWAP_BLOCKS(rows, 8)
+#endif
+}
+
+void KERNEL(spectrum)(const spectrum_plan *plan, const float *samples, const int *starts,
+                      float *batch);
+void KERNEL(multiply)(const float *a, const float *b, float *c, int m, int n, int k, int stride);
+void KERNEL(likelihoods)(const mixture_view *view, const float *rows, size_t count, float *out,
+                         float *work);
+void KERNEL(moments)(const mixture_view *view, const float *rows, size_t count, float *sums,
+                     float *work);
+void KERNEL(convolve)(const convolution *layer, const uint8_t *in, uint8_t *out);
+void KERNEL(pool)(const uint8_t *values, const uint8_t *logits, float logit_scale, int times,
+                  int channels, float *sums);
+void KERNEL(dot)(const int8_t *packed, size_t count, int dimension, const uint8_t *vector,
+                 float *products);
+
+#endif

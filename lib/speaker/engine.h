@@ -1,0 +1,53 @@
+/* A set-up, resolved and checked: what sessions, enrolments, galleries and calibrators run on. */
+#ifndef SPKV_SPEAKER_ENGINE_H
+#define SPKV_SPEAKER_ENGINE_H
+
+#include "kernels/dispatch.h"
+#include "model/voiceprint.h"
+#include "strategies/context.h"
+
+enum {
+    SETTING_FALSE_ACCEPT,
+    SETTING_WINDOW,
+    SETTING_ENROLL_SECONDS,
+    SETTING_KERNELS,
+    SETTING_COUNT
+};
+
+typedef struct {
+    spkv_strategy strategy;
+    const spkv_strategy *strategy_address; /* which is what tells two strategies apart */
+    spkv_model *model;
+    spkv_calibration *calibration; /* NULL if none fits */
+    double settings[SETTING_COUNT], options[MAX_OPTIONS];
+    spkv_plan plan;
+    strategy_context context; /* without working memory until spkv_engine_equip */
+} engine;
+
+spkv_status spkv_check_strategy(const spkv_strategy *strategy, spkv_error *error);
+
+/* `core` starts as zeros and does not move. Call spkv_engine_release even after a failure. */
+spkv_status spkv_engine_init(engine *core, const spkv_setup *given, spkv_error *error);
+void spkv_engine_copy(engine *core, const engine *from);
+spkv_status spkv_engine_equip(engine *core, spkv_error *error);
+void spkv_engine_release(engine *core);
+
+const char *spkv_engine_payload_name(const engine *core);
+const vector_table *spkv_engine_cohort(const engine *core);
+spkv_status spkv_engine_check_voiceprint(const engine *core, const spkv_voiceprint *voiceprint,
+                                         spkv_error *error);
+/* Whether the two would give the same raw scores. */
+spkv_status spkv_engine_check_same(const engine *core, const engine *other, spkv_error *error);
+/* Turns a strategy's own status into a message. */
+spkv_status spkv_engine_report(const engine *core, spkv_status status, spkv_error *error);
+/* The payload's unit vector. */
+spkv_status spkv_engine_embed(const engine *core, const void *payload, float *embedding,
+                              spkv_error *error);
+/* Appends that vector to `rows`, which has room, and finds its norm against any `cohort`. */
+spkv_status spkv_engine_add_vector(const engine *core, const void *payload, vector_store *rows,
+                                   const vector_table *cohort, cohort_statistics *norm,
+                                   spkv_error *error);
+spkv_status spkv_engine_merge(const engine *core, void *payload, double weight, const void *other,
+                              double other_weight, spkv_error *error);
+
+#endif

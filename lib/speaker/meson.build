@@ -1,0 +1,1 @@
+sources += files('decision.c', 'engine.c', 'enrollment.c', 'gallery.c', 'search.c', 'session.c')

@@ -1,0 +1,1 @@
+sources += files('calibrator.c', 'trainer.c')
