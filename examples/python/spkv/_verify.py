@@ -148,7 +148,7 @@ class Enrollment(Listener):
 
 def enroll(takes: Audio | Sequence[Audio], rate: int, setup: Setup | None = None) -> Voiceprint:
     """A voiceprint from one recording, or a list of them."""
-    with Enrollment(rate, setup) as enrollment:
+    with Enrollment._wrap(create("enrollment_create", setup, None)) as enrollment:
         for take in [takes] if isinstance(takes, np.ndarray) else takes:
             enrollment.add_session(Session.of(take, rate, setup))
         return enrollment.finish()
