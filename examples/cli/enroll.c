@@ -95,6 +95,7 @@ int run_enroll(const arguments *given) {
                                      replacing ? SPKV_PUT_REPLACE : SPKV_PUT_NEW, &last_error);
     if (status == SPKV_ERROR_EXISTS) refuse_taken(id);
     check(status);
+    store_has_changed();
     report(id, voiceprint, given->json);
     spkv_store_free(store);
     spkv_voiceprint_free(voiceprint);

@@ -189,8 +189,6 @@ static void release(evaluation *work, size_t impulse_banks) {
 int run_eval(const arguments *given) {
     const value_list *names = &given->options[STRATEGY];
     evaluation work = {.system_count = MAX(names->count, 1U)};
-    if (option(given, DET)) check_can_save(option(given, DET));
-    if (option(given, HISTOGRAM)) check_can_save(option(given, HISTOGRAM));
     work.systems = allocate(work.system_count, sizeof *work.systems);
     for (size_t s = 0; s < work.system_count; s++) {
         work.systems[s] = verifier_open(given, names->count ? names->values[s] : NULL, NULL);

@@ -45,7 +45,9 @@ void list_free(clip_list *list) {
 
 static mode_t type_of(const char *path) {
     struct stat status;
-    return stat(path, &status) == 0 ? status.st_mode & S_IFMT : 0;
+    if (stat(path, &status) != 0) return 0;
+    check_input(&status);
+    return status.st_mode & S_IFMT;
 }
 
 static bool is_heading(const char *field) {

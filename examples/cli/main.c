@@ -1,5 +1,4 @@
 /* The spkv tool. */
-#include <errno.h>
 #include <signal.h>
 #include <string.h>
 
@@ -64,6 +63,15 @@ static void print_overview(FILE *out) {
           out);
 }
 
+static void protect_inputs(const command *chosen, const arguments *given) {
+    static const int outputs[] = {OUT, DET, HISTOGRAM};
+    for (size_t i = 0; i < COUNT_OF(outputs); i++)
+        if (option(given, outputs[i])) reserve_output(option(given, outputs[i]));
+    /* The library opens these two. What calibrate saves is the model, with more in it. */
+    check_input_at(option(given, STORE));
+    if (chosen->run != run_calibrate) check_input_at(option(given, MODEL));
+}
+
 static int run(const command *chosen, int count, char **words) {
     arguments given = {0};
     parse_arguments(count, words, chosen->options, &given);
@@ -76,6 +84,7 @@ static int run(const command *chosen, int count, char **words) {
                given.operand_count > chosen->most_operands) {
         fail("usage: spkv %s %s", chosen->name, chosen->synopsis);
     } else {
+        protect_inputs(chosen, &given);
         status = chosen->run(&given);
     }
     arguments_free(&given);
@@ -99,6 +108,6 @@ int main(int count, char **words) {
     /* A limit on file size then shows as a failed write, which is cleaned up and reported. */
     signal(SIGXFSZ, SIG_IGN);
     int status = dispatch(count - 1, words + 1);
-    if (fflush(stdout) != 0 || ferror(stdout)) fail("cannot write the output: %s", strerror(errno));
+    flush_output();
     return status;
 }

@@ -1,7 +1,7 @@
 tool_arguments = ['-D_GNU_SOURCE']
 tool_dependencies = [sndfile, kissfft, libm, threads]
 tool_include = include_directories('.')
-tool_audio_sources = files('audio.c', 'source.c', 'tool.c')
+tool_audio_sources = files('audio.c', 'saving.c', 'source.c', 'tool.c')
 tool_list_sources = files('list.c', 'rows.c', 'workers.c')
 
 tool = executable('spkv',

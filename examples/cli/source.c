@@ -20,6 +20,7 @@ void source_open(source *from, const char *path) {
     struct stat status;
     if (from->descriptor < 0 || fstat(from->descriptor, &status) != 0)
         fail("cannot open %s: %s", from->name, strerror(errno));
+    check_input(&status);
     if (isatty(from->descriptor)) fail("%s is a terminal, not audio", from->name);
     from->is_pipe = !S_ISREG(status.st_mode);
     from->length = from->is_pipe ? UNKNOWN_LENGTH : status.st_size;

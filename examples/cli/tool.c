@@ -1,15 +1,14 @@
 #include "tool.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 _Thread_local spkv_error last_error = {.size = sizeof last_error};
+static int failure_status = EXIT_ERROR;
 
 __attribute__((format(printf, 1, 0))) static void report(const char *format, va_list arguments) {
     flockfile(stderr);
@@ -33,7 +32,17 @@ void fail(const char *format, ...) {
     va_end(arguments);
     /* Other threads may be running, so no exit handlers may. */
     fflush(stdout);
-    _exit(EXIT_ERROR);
+    if (failure_status != EXIT_ERROR) note("the change to the store stands");
+    _exit(failure_status);
+}
+
+void store_has_changed(void) {
+    failure_status = EXIT_SUCCESS;
+    signal(SIGPIPE, SIG_IGN);
+}
+
+void flush_output(void) {
+    if (fflush(stdout) != 0 || ferror(stdout)) fail("cannot write the output: %s", strerror(errno));
 }
 
 void check(spkv_status status) {
@@ -70,9 +79,11 @@ char *format_text(const char *format, ...) {
 char *read_file(const char *path, size_t limit, size_t *size) {
     enum { BLOCK = 1 << 16 };
     FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");
-    if (!file) fail("cannot open %s: %s", path, strerror(errno));
     struct stat status;
-    bool too_large = fstat(fileno(file), &status) == 0 && (uint64_t)status.st_size > limit;
+    if (!file || fstat(fileno(file), &status) != 0)
+        fail("cannot open %s: %s", path, strerror(errno));
+    check_input(&status);
+    bool too_large = (uint64_t)status.st_size > limit;
     char *data = NULL;
     size_t got = BLOCK;
     for (*size = 0; got == BLOCK; *size += got) {
@@ -84,32 +95,6 @@ char *read_file(const char *path, size_t limit, size_t *size) {
     fclose(file);
     data[*size] = 0;
     return data;
-}
-
-bool is_same_file(const char *a, const char *b) {
-    struct stat x, y;
-    return stat(a, &x) == 0 && stat(b, &y) == 0 && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
-}
-
-void check_can_save(const char *path) {
-    char *copy = format_text("%s", path);
-    if (strcmp(path, "-") != 0 && access(dirname(copy), W_OK | X_OK) != 0)
-        fail("cannot write %s: %s", path, strerror(errno));
-    free(copy);
-}
-
-void save_file(spkv_bytes *bytes, const char *path) {
-    if (strcmp(path, "-") == 0) {
-        fwrite(spkv_bytes_data(bytes), 1, (size_t)spkv_bytes_size(bytes), stdout);
-    } else {
-        /* Ctrl-C waits, so that no partial file stays behind. */
-        sigset_t all, before;
-        sigfillset(&all);
-        pthread_sigmask(SIG_BLOCK, &all, &before);
-        check(spkv_bytes_save(bytes, path, &last_error));
-        pthread_sigmask(SIG_SETMASK, &before, NULL);
-    }
-    spkv_bytes_free(bytes);
 }
 
 uint64_t next_random(uint64_t *state) {

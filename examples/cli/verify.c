@@ -72,13 +72,16 @@ int run_verify(const arguments *given) {
     spkv_result result;
     spkv_session *session = listen_and_ask(
         &system, given->operands[1], &(question){.voiceprint = voiceprint, .results = &result});
+    /* The answer goes out first, so that a failure to give it leaves the store as it was. */
+    int status = print_result(&result, given->json);
+    flush_output();
     if (option(given, ADAPT) && result.decision == SPKV_ACCEPT)
         adapt(store, id, session, voiceprint);
     spkv_session_free(session);
     spkv_voiceprint_free(voiceprint);
     spkv_store_free(store);
     verifier_close(&system);
-    return print_result(&result, given->json);
+    return status;
 }
 
 int run_compare(const arguments *given) {
