@@ -1,6 +1,7 @@
 #include "frontend/filters.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/memory.h"
 
@@ -86,6 +87,18 @@ bool spkv_cosine_bank(filter_bank *bank, int filters, int bands, int cepstra) {
             weights[n] = (float)(sqrt(2.0 / width) * cos((n + 0.5) * (j + 1) * M_PI / width));
         for (int band = 0; band < bands; band++)
             bank->rows[band * cepstra + j] = (filter_row){band * width, width, weights};
+    }
+    return true;
+}
+
+bool spkv_copied_bank(filter_bank *bank, const filter_row *rows, int count) {
+    int total = 0;
+    for (int i = 0; i < count; i++) total += rows[i].count;
+    float *weights = new_bank(bank, count, total);
+    if (!weights) return false;
+    for (int i = 0; i < count; weights += rows[i++].count) {
+        memcpy(weights, rows[i].weights, sizeof *weights * rows[i].count);
+        bank->rows[i] = (filter_row){rows[i].first, rows[i].count, weights};
     }
     return true;
 }

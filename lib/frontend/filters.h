@@ -22,6 +22,7 @@ bool spkv_autocorrelation_bank(filter_bank *bank, frequency_grid grid, int order
                                double preemphasis);
 /* Eq. 1 of the sub-band paper: coefficients 1 to `cepstra` of each band. */
 bool spkv_cosine_bank(filter_bank *bank, int filters, int bands, int cepstra);
+bool spkv_copied_bank(filter_bank *bank, const filter_row *rows, int count);
 /* The power between each pair of edges. */
 bool spkv_range_bank(filter_bank *bank, frequency_grid grid, const double (*edges_hz)[2],
                      int count);

@@ -5,6 +5,7 @@
 
 #include "frontend/filters.h"
 #include "frontend/lpc.h"
+#include "frontend/recipe.h"
 #include "frontend/spectrum.h"
 #include "frontend/vad.h"
 
@@ -31,7 +32,9 @@ struct frontend {
     spectrum_plan spectrum;
     filter_bank mel, vad_mel, ranges, transform;
     float *bins;
-    float *samples; /* from the start of the next frame */
+    recipe_analyser *recipe; /* in place of `mel` */
+    size_t margin;           /* samples that it needs on each side of a batch */
+    float *buffer, *samples; /* that margin, then from the start of the next frame on */
     size_t buffered, batch_samples;
     batch_sink sink;
     void *receiver;
@@ -54,17 +57,24 @@ static bool build_tables(frontend *front, int rate) {
     const feature_settings *settings = &front->settings;
     const double *values = settings->values;
     double high_hz = values[FEATURE_HIGH_HZ], preemphasis = values[FEATURE_PREEMPHASIS];
+    if (settings->recipe) {
+        front->recipe =
+            spkv_recipe_create(settings->recipe, settings->filters, rate, front->kernels);
+        if (!front->recipe) return false;
+        front->margin = (size_t)spkv_recipe_margin(front->recipe);
+    }
     if (!spkv_spectrum_init(&front->spectrum, front->kernels, rate, values[FEATURE_FRAME_MS],
                             values[FEATURE_WINDOW] == WINDOW_HANN ? 0.5 : 0.46,
-                            fmax(high_hz, range_edges[RANGE_ABOVE_CUTOFF][1])))
+                            fmax(front->recipe ? 0 : high_hz, range_edges[RANGE_ABOVE_CUTOFF][1])))
         return false;
-    frequency_grid grid = {front->spectrum.bins,
-                           (double)rate / (front->spectrum.phases * FFT_POINTS), rate / 2.0};
+    frequency_grid grid = {front->spectrum.bins, (double)rate / front->spectrum.size, rate / 2.0};
     front->bins = spkv_alloc((size_t)grid.bins * BATCH, sizeof(float));
-    front->samples = spkv_alloc(spkv_frontend_frame_end(front, BATCH) + 2 * BATCH, sizeof(float));
-    return front->bins && front->samples &&
-           spkv_mel_bank(&front->mel, grid, settings->filters, values[FEATURE_LOW_HZ], high_hz,
-                         preemphasis) &&
+    front->buffer = spkv_alloc(spkv_frontend_frame_end(front, BATCH) + 2 * (BATCH + front->margin),
+                               sizeof(float));
+    if (!front->bins || !front->buffer) return false;
+    front->samples = front->buffer + front->margin;
+    return (front->recipe || spkv_mel_bank(&front->mel, grid, settings->filters,
+                                           values[FEATURE_LOW_HZ], high_hz, preemphasis)) &&
            spkv_mel_bank(&front->vad_mel, grid, VAD_FILTERS, VAD_LOW_HZ, VAD_HIGH_HZ,
                          VAD_PREEMPHASIS) &&
            spkv_range_bank(&front->ranges, grid, range_edges, RANGE_COUNT) &&
@@ -101,18 +111,20 @@ void spkv_frontend_reset(frontend *front) {
     memset(&front->vad, 0, sizeof front->vad);
     front->batches[0].count = front->batches[1].count = 0;
     front->next_frame = front->buffered = 0;
-    front->batch_samples = spkv_frontend_frame_end(front, BATCH - 1);
+    front->batch_samples = spkv_frontend_frame_end(front, BATCH - 1) + front->margin;
+    memset(front->buffer, 0, sizeof(float) * front->margin);
 }
 
 void spkv_frontend_free(frontend *front) {
     if (!front) return;
     spkv_spectrum_free(&front->spectrum);
+    spkv_recipe_free(front->recipe);
     void *parts[] = {front->mel.rows,
                      front->vad_mel.rows,
                      front->ranges.rows,
                      front->transform.rows,
                      front->bins,
-                     front->samples,
+                     front->buffer,
                      front};
     for (size_t i = 0; i < COUNT_OF(parts); i++) spkv_free(parts[i]);
 }
@@ -138,7 +150,11 @@ static void find_features(frontend *front, frame_batch *batch) {
     apply(front, &front->ranges, front->bins, &batch->ranges[0][0]);
     for (int t = 0; settings->values[FEATURE_WINDOW] == WINDOW_HAMMING && t < BATCH; t++)
         batch->ranges[RANGE_ABOVE_CUTOFF][t] -= HAMMING_LEAKAGE * batch->ranges[RANGE_VOICE][t];
-    apply(front, &front->mel, front->bins, front->filtered);
+    if (front->recipe)
+        spkv_recipe_run(front->recipe, front->samples,
+                        spkv_frontend_frame_start(front, batch->first), batch->first, batch->count,
+                        front->filtered);
+    else apply(front, &front->mel, front->bins, front->filtered);
     front->kernels->to_rows(front->filtered, settings->filters, batch->powers);
     if (settings->kind == FEATURES_MEL) return;
     if (settings->kind == FEATURES_LPCC) {
@@ -192,15 +208,17 @@ spkv_status spkv_frontend_feed(frontend *front, const void *samples, uint64_t co
         size_t used = (size_t)(spkv_frontend_frame_start(front, front->next_frame) - origin);
         origin += used;
         front->buffered -= used;
-        memmove(front->samples, front->samples + used, sizeof(float) * front->buffered);
+        memmove(front->buffer, front->buffer + used,
+                sizeof(float) * (front->margin + front->buffered));
         front->batch_samples =
-            spkv_frontend_frame_end(front, front->next_frame + BATCH - 1) - origin;
+            spkv_frontend_frame_end(front, front->next_frame + BATCH - 1) + front->margin - origin;
     }
     return SPKV_OK;
 }
 
 void spkv_frontend_finish(frontend *front) {
     uint64_t end = spkv_frontend_frame_start(front, front->next_frame) + front->buffered;
+    memset(front->samples + front->buffered, 0, sizeof(float) * front->margin);
     int count = 0;
     while (spkv_frontend_frame_end(front, front->next_frame + count) <= end) count++;
     run_batch(front, count);

@@ -1,8 +1,9 @@
-/* What the extractor computes. The values are the feature options, in a model's saved order. */
+/* What the extractor computes. The values are the feature options. */
 #ifndef SPKV_FRONTEND_SETTINGS_H
 #define SPKV_FRONTEND_SETTINGS_H
 
 #include "base/options.h"
+#include "kernels/kernels.h"
 
 enum { FEATURES_MFCC, FEATURES_LPCC, FEATURES_MEL, FEATURES_LOG_MEL };
 enum { WINDOW_HAMMING, WINDOW_HANN };
@@ -21,8 +22,22 @@ enum {
     FEATURE_OPTION_COUNT
 };
 
+enum { RECIPE_RATE = 16000, RECIPE_FRAME_MS = 25, RECIPE_FRAME = 400, MAX_RECIPE_TRANSFORM = 512 };
+
+/* Another toolkit's mel powers, step by step. It points into a model. */
+typedef struct {
+    int transform; /* points */
+    bool removes_mean;
+    float preemphasis;
+    const float *window; /* [RECIPE_FRAME], with the samples' scale in it */
+    filter_row filters[MAX_FILTERS];
+} feature_recipe;
+
 typedef struct {
     double values[FEATURE_OPTION_COUNT];
+    /* If there is one, it makes the powers. The values then give their count and edges, and the
+     * frames of the VAD. */
+    const feature_recipe *recipe;
     /* The rest is filled by spkv_features_check. */
     int kind, filters, bands, cepstra, dimension;
 } feature_settings;

@@ -9,6 +9,7 @@ const kernel_set *spkv_kernels(int choice) {
     if (cpu_has_avx2() && (any || choice == KERNELS_AVX2)) return &spkv_kernels_avx2;
 #endif
 #ifdef SPKV_KERNELS_NEON
+    if (cpu_has_neon_dot() && (any || choice == KERNELS_NEON_DOT)) return &spkv_kernels_neon_dot;
     if (any || choice == KERNELS_NEON) return &spkv_kernels_neon;
 #endif
     return any || choice == KERNELS_PORTABLE ? &spkv_kernels_portable : NULL;

@@ -1,4 +1,4 @@
-sources += files('dispatch.c', 'portable.c')
+sources += files('dispatch.c', 'portable.c', 'portable_network.c')
 
 instruction_sets = {}
 if host_machine.cpu_family() == 'x86_64'
@@ -11,15 +11,14 @@ if host_machine.cpu_family() == 'x86_64'
   }
 elif host_machine.cpu_family() == 'aarch64'
   library_arguments += '-DSPKV_KERNELS_NEON'
-  instruction_sets = {'neon': []}
+  instruction_sets = {'neon': [], 'neon_dot': ['-march=armv8.2-a+dotprod']}
 endif
 
 vector_objects = []
 foreach name, flags : instruction_sets
   vector_objects += static_library('kernels_' + name,
-    'vector.c', 'vector_mixture.c', 'vector_network.c',
-    'vector_spectrum.c',
-    c_args: [library_arguments, flags, '-ffp-contract=fast'],
+    'vector.c', 'vector_elementwise.c', 'vector_mixture.c', 'vector_network.c', 'vector_spectrum.c',
+    c_args: [library_arguments, flags, '-DSPKV_VECTOR_' + name.to_upper(), '-ffp-contract=fast'],
     include_directories: private_include,
     dependencies: kissfft.partial_dependency(compile_args: true, includes: true),
     gnu_symbol_visibility: 'hidden',

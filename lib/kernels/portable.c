@@ -3,11 +3,13 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "kernels/kernels.h"
+
+#define KERNEL(name) spkv_##name##_portable
+#include "kernels/network_kernels.h"
 
 static void spectrum(const spectrum_plan *plan, const float *samples, const int *starts,
                      float *batch) {
-    int size = plan->phases * FFT_POINTS;
+    int size = plan->size;
     float *frame = plan->work;
     kiss_fft_cpx *bins = (kiss_fft_cpx *)(frame + size);
     memset(frame, 0, sizeof *frame * (size_t)size);
@@ -15,7 +17,7 @@ static void spectrum(const spectrum_plan *plan, const float *samples, const int 
         const float *x = samples + starts[t];
         double sum = 0;
         for (int n = 0; n < plan->window; n++) sum += x[n];
-        float mean = (float)(sum / plan->window);
+        float mean = plan->keeps_mean ? 0 : (float)(sum / plan->window);
         for (int n = 0; n < plan->window; n++) frame[n] = (x[n] - mean) * plan->weights[n];
         kiss_fftr(plan->library, frame, bins);
         for (int k = 0; k < plan->bins; k++)
@@ -89,54 +91,5 @@ static void moments(const mixture_view *view, const float *rows, size_t count, f
     }
 }
 
-/* Adds `count` inputs' products with the CHANNEL_STEP outputs of one packed block. */
-static void add_products(const int8_t *block, const uint8_t *in, int count, int32_t *sums) {
-    for (int i = 0; i < count; i += 4, block += 4 * CHANNEL_STEP)
-        for (int c = 0; c < CHANNEL_STEP; c++)
-            sums[c] += block[4 * c] * in[i] + block[4 * c + 1] * in[i + 1] +
-                       block[4 * c + 2] * in[i + 2] + block[4 * c + 3] * in[i + 3];
-}
-
-static void convolve_position(const convolution *layer, const uint8_t *in, uint8_t *out) {
-    const int8_t *block = layer->weights;
-    for (int first = 0; first < layer->outputs; first += CHANNEL_STEP) {
-        int32_t sums[CHANNEL_STEP] = {0};
-        for (int tap = 0; tap < layer->taps; tap++, block += layer->run * CHANNEL_STEP)
-            add_products(block, in + tap * layer->tap_stride, layer->run, sums);
-        for (int c = first; c < first + CHANNEL_STEP; c++) {
-            float y = (float)sums[c - first] * layer->scales[c] + layer->biases[c];
-            if (layer->skip_scales) y += (float)in[layer->skip_offset + c] * layer->skip_scales[c];
-            out[c] = (uint8_t)(CLAMP(y, 0.0F, (float)ACTIVATION_MAX) + 0.5F);
-        }
-    }
-}
-
-static void convolve(const convolution *layer, const uint8_t *in, uint8_t *out) {
-    for (int t = 0; t < layer->times; t++)
-        for (int f = 0; f < layer->bands; f++)
-            convolve_position(layer, in + t * layer->in_time_stride + f * layer->in_band_stride,
-                              out + t * layer->out_time_stride + f * layer->outputs);
-}
-
-static void pool(const uint8_t *values, const uint8_t *logits, float logit_scale, int times,
-                 int channels, float *sums) {
-    for (int i = 0; i < times * channels; i++) {
-        float weight = exp2f((float)logits[i] * logit_scale), value = values[i];
-        sums[i % channels] += weight;
-        sums[channels + i % channels] += weight * value;
-        sums[2 * channels + i % channels] += weight * value * value;
-    }
-}
-
-static void dot(const int8_t *packed, size_t count, int dimension, const uint8_t *vector,
-                float *products) {
-    for (size_t first = 0; first < count; first += CHANNEL_STEP) {
-        int32_t sums[CHANNEL_STEP] = {0};
-        add_products(packed + first * dimension, vector, dimension, sums);
-        for (int c = 0; c < CHANNEL_STEP; c++) products[first + c] = (float)sums[c];
-    }
-}
-
-const kernel_set spkv_kernels_portable = {"portable", spectrum, filter,      logarithms,
-                                          to_rows,    multiply, likelihoods, moments,
-                                          convolve,   pool,     dot};
+const kernel_set spkv_kernels_portable = {"portable", spectrum,    filter,  logarithms,     to_rows,
+                                          multiply,   likelihoods, moments, NETWORK_KERNELS};

@@ -1,6 +1,6 @@
 /* The small vector kernels and the table of all. Each vector*.c is built once per instruction set.
  */
-#include "platform/vector.h"
+#include "kernels/vector.h"
 
 static void filter(const filter_row *rows, int count, const float *batch, float *out_batch) {
     enum { PARTS = BATCH / LANES };
@@ -56,5 +56,4 @@ void KERNEL(multiply)(const float *a, const float *b, float *c, int m, int n, in
 
 const kernel_set KERNEL(kernels) = {KERNEL_SET_NAME,     KERNEL(spectrum), filter,
                                     logarithms,          to_rows,          KERNEL(multiply),
-                                    KERNEL(likelihoods), KERNEL(moments),  KERNEL(convolve),
-                                    KERNEL(pool),        KERNEL(dot)};
+                                    KERNEL(likelihoods), KERNEL(moments),  NETWORK_KERNELS};

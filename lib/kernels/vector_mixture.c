@@ -1,5 +1,5 @@
 /* Gaussian mixtures with one frame in each lane, so that no sum runs across a vector. */
-#include "platform/vector.h"
+#include "kernels/vector.h"
 
 enum { PARTS = MIXTURE_TILE / LANES };
 

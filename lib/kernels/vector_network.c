@@ -1,103 +1,227 @@
 /* 8-bit products, with one output channel in each lane. */
-#include "platform/vector.h"
+#include "kernels/vector.h"
 
 enum {
     WIDEST = ACCUMULATORS / 4 >= 4 ? 4 : 2, /* vectors of outputs in a tile */
-    TALLEST = 12,                  /* times in a tile; their addresses fill the registers */
+    TALLEST = 8,                   /* positions in a tile; their addresses fill the registers */
+    CHUNK = 240,                   /* positions that all channels visit before the next do */
     GROUP_BYTES = 4 * CHANNEL_STEP /* one packed group of four inputs */
 };
 
-/* `height` times from `time` on, by `width` vectors of channels from `channel` on. */
-INLINE void convolve_tile(const convolution *layer, const uint8_t *in, uint8_t *out, int channel,
-                          int width, int height) {
-    ints sums[TALLEST][WIDEST];
-    const int8_t *weights[WIDEST];
-    UNROLLED (v, width) {
-        size_t output = (size_t)channel + (size_t)v * LANES;
-        weights[v] = layer->weights + packed_index(output, 0, layer->taps * layer->run);
-        UNROLLED (t, height) sums[t][v] = (ints){0};
-    }
-    ptrdiff_t step = layer->in_time_stride, group = 0;
+typedef enum { TO_BYTES, TO_FLOATS, TO_FLOATS_NARROWLY } variant;
+
+/* One time and band. */
+typedef struct {
+    const uint8_t *in;
+    int out, addend;
+    row_scale row;
+} position;
+
+/* `height` positions, by `width` vectors of channels from `channel` on. */
+typedef struct {
+    const position *positions;
+    int channel, width, height;
+} tile;
+
+typedef ints tile_sums[TALLEST][WIDEST];
+
+INLINE ints weights_at(const convolution *layer, const int8_t *group, int vector) {
+    return *(const ints *)(group +
+                           packed_index((size_t)vector * LANES, 0, layer->taps * layer->run));
+}
+
+INLINE void sum_tile(const convolution *layer, tile part, const int8_t *group, tile_sums sums) {
+    const uint8_t *in[TALLEST];
+    UNROLLED (p, part.height) in[p] = part.positions[p].in;
     for (int tap = 0; tap < layer->taps; tap++) {
-        const uint8_t *x = in + tap * layer->tap_stride, *end = x + layer->run;
+        ptrdiff_t i = tap * layer->tap_stride, end = i + layer->run;
         do {
             ints w[WIDEST];
-            UNROLLED (v, width) w[v] = *(const ints *)(weights[v] + group);
-            UNROLLED (t, height) {
-                ints inputs = splat_four_bytes(x + t * step);
-                UNROLLED (v, width) sums[t][v] = add_products(sums[t][v], inputs, w[v]);
+            UNROLLED (v, part.width) w[v] = weights_at(layer, group, v);
+            UNROLLED (p, part.height) {
+                ints inputs = splat_four_bytes(in[p] + i);
+                UNROLLED (v, part.width) sums[p][v] = add_products(sums[p][v], inputs, w[v]);
             }
             group += GROUP_BYTES;
-        } while ((x += 4) < end);
+        } while ((i += 4) < end);
     }
+}
+
+#ifdef HAS_NARROW_SUMS
+INLINE void sum_tile_narrowly(const convolution *layer, tile part, const int8_t *group,
+                              tile_sums sums) {
+    const uint8_t *in[TALLEST];
+    UNROLLED (p, part.height) in[p] = part.positions[p].in;
+    for (int tap = 0; tap < layer->taps; tap++) {
+        ptrdiff_t i = tap * layer->tap_stride, end = i + layer->run;
+        do {
+            tile_sums narrow;
+            UNROLLED (step, NARROW_RUN / 4) {
+                ints w[WIDEST];
+                UNROLLED (v, part.width) w[v] = weights_at(layer, group, v);
+                UNROLLED (p, part.height) {
+                    ints inputs = splat_four_bytes(in[p] + i + 4 * step);
+                    UNROLLED (v, part.width) {
+                        ints products = narrow_products(inputs, w[v]);
+                        narrow[p][v] = step ? add_narrow(narrow[p][v], products) : products;
+                    }
+                }
+                group += GROUP_BYTES;
+            }
+            UNROLLED (p, part.height)
+                UNROLLED (v, part.width) sums[p][v] += widen(narrow[p][v]);
+        } while ((i += NARROW_RUN) < end);
+    }
+}
+#else
+#define sum_tile_narrowly sum_tile
+#endif
+
+INLINE void finish_bytes(const convolution *layer, tile part, tile_sums sums, uint8_t *out) {
     const float *skip_scales = layer->skip_scales;
-    const uint8_t *skipped = in + layer->skip_offset;
-    ptrdiff_t out_step = layer->out_time_stride;
-    UNROLLED (v, width) {
-        int c = channel + v * LANES;
-        floats scale = AT(layer->scales + c), bias = AT(layer->biases + c) + 0.5F;
-        UNROLLED (t, height) {
-            floats y = to_floats(sums[t][v]) * scale + bias;
-            if (skip_scales)
-                y += to_floats(load_bytes(skipped + t * step + c)) * AT(skip_scales + c);
-            y = minimum(maximum(y, splat(0)), splat(ACTIVATION_MAX));
-            store_bytes(out + t * out_step + c, __builtin_convertvector(y, ints));
+    ptrdiff_t skip_offset = layer->skip_offset;
+    UNROLLED (step, part.width / STEP_PARTS) {
+        int first = part.channel + step * CHANNEL_STEP;
+        floats scales[STEP_PARTS], biases[STEP_PARTS], y[STEP_PARTS];
+        UNROLLED (v, STEP_PARTS) {
+            scales[v] = AT(layer->scales + first + v * LANES);
+            biases[v] = AT(layer->biases + first + v * LANES) + 0.5F;
+        }
+        UNROLLED (p, part.height) {
+            const position *at = &part.positions[p];
+            UNROLLED (v, STEP_PARTS) {
+                int c = first + v * LANES;
+                y[v] = to_floats(sums[p][step * STEP_PARTS + v]) * scales[v] + biases[v];
+                if (skip_scales)
+                    y[v] += to_floats(load_bytes(at->in + skip_offset + c)) * AT(skip_scales + c);
+            }
+            store_levels(out + at->out + first, y);
         }
     }
 }
 
-INLINE void convolve_times(const convolution *layer, const uint8_t *in, uint8_t *out, int channel,
-                           int width, int height) {
-    for (int next = 0; next < layer->times; next += height) {
-        int t = MIN(next, layer->times - height); /* the last tile overlaps its neighbour */
-        for (int f = 0; f < layer->bands; f++)
-            convolve_tile(layer, in + t * layer->in_time_stride + f * layer->in_band_stride,
-                          out + t * layer->out_time_stride + f * layer->outputs, channel, width,
-                          height);
-    }
-}
-
-void KERNEL(convolve)(const convolution *layer, const uint8_t *in, uint8_t *out) {
-    /* Channels go outermost, so that their weights stay in the nearest cache. */
-    for (int channel = 0, width; channel < layer->outputs; channel += width * LANES) {
-        int left = (layer->outputs - channel) / LANES;
-        width = left >= WIDEST ? WIDEST : MIN(left, 2);
-        if (layer->times < TALLEST) convolve_times(layer, in, out, channel, width = 1, 1);
-        else if (width == WIDEST)
-            convolve_times(layer, in, out, channel, WIDEST, ACCUMULATORS / WIDEST);
-        else if (width == 2) convolve_times(layer, in, out, channel, 2, MIN(ACCUMULATORS / 2, 8));
-        else convolve_times(layer, in, out, channel, 1, 8);
-    }
-}
-
-void KERNEL(pool)(const uint8_t *values, const uint8_t *logits, float logit_scale, int times,
-                  int channels, float *sums) {
-    for (int c = 0; c < channels; c += LANES) {
-        floats total = {0}, first = {0}, second = {0};
-        for (int i = c; i < times * channels; i += channels) {
-            floats weight = power_of_two(to_floats(load_bytes(logits + i)) * logit_scale);
-            floats value = to_floats(load_bytes(values + i));
-            total += weight;
-            first += weight * value;
-            second += weight * value * value;
+INLINE void finish_floats(const convolution *layer, tile part, tile_sums sums, float *out) {
+    const float *addend = layer->addend;
+    floats floor = splat(layer->floor);
+    UNROLLED (v, part.width) {
+        int c = part.channel + v * LANES;
+        floats scale = AT(layer->scales + c), bias = AT(layer->biases + c);
+        floats total = AT(layer->totals + c);
+        UNROLLED (p, part.height) {
+            const position *at = &part.positions[p];
+            floats sum = to_floats(sums[p][v]) - at->row.zero * total;
+            floats y = sum * (at->row.step * scale) + bias;
+            if (addend) y += AT(addend + at->addend + c);
+            AT(out + at->out + c) = maximum(y, floor);
         }
-        AT(sums + c) += total;
-        AT(sums + channels + c) += first;
-        AT(sums + 2 * channels + c) += second;
+    }
+}
+
+INLINE void convolve_column(const convolution *layer, variant kind, const position *positions,
+                            int count, int channel, int width, void *out) {
+    const int8_t *weights =
+        layer->weights + packed_index((size_t)channel, 0, layer->taps * layer->run);
+    int height = MIN(ACCUMULATORS / width, TALLEST);
+    for (int first = 0; first < count; first += height) {
+        tile part = {positions + first, channel, width, height};
+        tile_sums sums;
+        UNROLLED (p, height)
+            UNROLLED (v, width) sums[p][v] = (ints){0};
+        if (kind == TO_FLOATS_NARROWLY) sum_tile_narrowly(layer, part, weights, sums);
+        else sum_tile(layer, part, weights, sums);
+        if (kind == TO_BYTES) finish_bytes(layer, part, sums, out);
+        else finish_floats(layer, part, sums, out);
+    }
+}
+
+/* Fills the last tile by repeating the last position. */
+INLINE void list_positions(const convolution *layer, variant kind, const uint8_t *in, int first,
+                           int count, position *positions) {
+    int time = first / layer->bands, band = first % layer->bands;
+    for (int p = 0; p < count; p++) {
+        position *at = &positions[p];
+        at->in = in + time * layer->in_time_stride + band * layer->in_band_stride;
+        at->out = time * layer->out_time_stride + band * layer->outputs;
+        if (kind != TO_BYTES) {
+            at->addend = time * layer->addend_stride + band * layer->outputs;
+            at->row = layer->rows[time * layer->row_stride];
+        }
+        if (++band < layer->bands) continue;
+        band = 0;
+        time++;
+    }
+    for (int p = count; p < count + TALLEST; p++) positions[p] = positions[count - 1];
+}
+
+INLINE void convolve(const convolution *layer, variant kind, const uint8_t *in, void *out) {
+    position positions[CHUNK + TALLEST];
+    int total = layer->times * layer->bands;
+    for (int first = 0; first < total; first += CHUNK) {
+        int count = MIN(total - first, CHUNK), channel = 0;
+        list_positions(layer, kind, in, first, count, positions);
+        /* Positions go innermost, so that the channels' weights stay in the nearest cache. */
+        for (; channel + WIDEST * LANES <= layer->outputs; channel += WIDEST * LANES)
+            convolve_column(layer, kind, positions, count, channel, WIDEST, out);
+#if LANES == CHANNEL_STEP
+        for (; channel + 2 * LANES <= layer->outputs; channel += 2 * LANES)
+            convolve_column(layer, kind, positions, count, channel, 2, out);
+        if (channel < layer->outputs)
+            convolve_column(layer, kind, positions, count, channel, 1, out);
+#endif
+    }
+}
+
+void KERNEL(convolve_bytes)(const convolution *layer, const uint8_t *in, uint8_t *out) {
+    convolve(layer, TO_BYTES, in, out);
+}
+
+void KERNEL(convolve_floats)(const convolution *layer, const uint8_t *in, float *out) {
+#ifdef HAS_NARROW_SUMS
+    if (layer->narrow) {
+        convolve(layer, TO_FLOATS_NARROWLY, in, out);
+        return;
+    }
+#endif
+    convolve(layer, TO_FLOATS, in, out);
+}
+
+INLINE void project_part(const int8_t *weights, const float *in, int inputs, int outputs,
+                         float *out, int width) {
+    floats sums[8];
+    UNROLLED (v, width) sums[v] = AT(out + v * LANES);
+    for (int i = 0; i < inputs; i++, weights += outputs)
+        UNROLLED (v, width) sums[v] += in[i] * to_floats(load_signed_bytes(weights + v * LANES));
+    UNROLLED (v, width) AT(out + v * LANES) = sums[v];
+}
+
+void KERNEL(project)(const int8_t *weights, const float *in, int inputs, int outputs, float *out) {
+    if (outputs % CHANNEL_STEP) {
+        spkv_kernels_portable.project(weights, in, inputs, outputs, out);
+        return;
+    }
+    /* A few rows at a time, so that the weights are read from memory once, and in order. */
+    enum { ROWS = 32, WIDE = MIN(64 / LANES, 8) };
+    for (int first = 0; first < inputs; first += ROWS) {
+        const int8_t *some = weights + first * outputs;
+        int rows = MIN(inputs - first, ROWS), c = 0;
+        for (; c + WIDE * LANES <= outputs; c += WIDE * LANES)
+            project_part(some + c, in + first, rows, outputs, out + c, WIDE);
+        for (; c < outputs; c += CHANNEL_STEP)
+            project_part(some + c, in + first, rows, outputs, out + c, STEP_PARTS);
     }
 }
 
 void KERNEL(dot)(const int8_t *packed, size_t count, int dimension, const uint8_t *vector,
                  float *products) {
-    enum { PARTS = CHANNEL_STEP / LANES, READ_AHEAD = 4096 };
+    enum { READ_AHEAD = 4096 };
     for (size_t first = 0; first < count; first += CHANNEL_STEP) {
-        ints sums[PARTS] = {0};
+        ints sums[STEP_PARTS] = {0};
         for (int i = 0; i < dimension; i += 4, packed += GROUP_BYTES) {
-            /* NOLINTNEXTLINE(performance-no-int-to-ptr): the address may be past the array */
-            __builtin_prefetch((const void *)((uintptr_t)packed + READ_AHEAD));
+            prefetch(packed, READ_AHEAD);
             ints inputs = splat_four_bytes(vector + i);
-            UNROLLED (p, PARTS) sums[p] = add_products(sums[p], inputs, ((const ints *)packed)[p]);
+            UNROLLED (p, STEP_PARTS)
+                sums[p] = add_products(sums[p], inputs, ((const ints *)packed)[p]);
         }
-        UNROLLED (p, PARTS) AT(products + first + p * LANES) = to_floats(sums[p]);
+        UNROLLED (p, STEP_PARTS) AT(products + first + p * LANES) = to_floats(sums[p]);
     }
 }

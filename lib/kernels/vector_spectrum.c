@@ -3,7 +3,7 @@
  * A frame is split into interleaved phases of FFT_POINTS samples. Two phases make one complex
  * transform, and only the wanted bins are put together from those, so a high rate costs little
  * more than its samples. */
-#include "platform/vector.h"
+#include "kernels/vector.h"
 
 typedef struct {
     floats re, im;
@@ -113,6 +113,7 @@ void KERNEL(spectrum)(const spectrum_plan *plan, const float *samples, const int
     floats *frame = (floats *)(sums + plan->bins);
     for (int t = 0; t < BATCH; t += LANES) {
         floats mean = load_frames(samples, starts + t, plan->window, frame);
+        if (plan->keeps_mean) mean = splat(0);
         for (int phase = 0; phase < plan->phases; phase += 2) {
             transform_pair(plan, frame, mean, phase, z);
             const float *rotations = plan->rotations + 2 * phase * plan->bins;

@@ -1,1 +1,2 @@
-sources += files('builtin.c', 'calibration.c', 'model.c', 'network_format.c', 'voiceprint.c')
+sources += files('builtin.c', 'calibration.c', 'layer_format.c', 'model.c', 'network_format.c',
+                 'voiceprint.c', 'wide_hash.c')

@@ -6,10 +6,22 @@
 
 #include "base/file.h"
 #include "frontend/extractor.h"
+#include "model/network_format.h"
+#include "model/wide_hash.h"
 
-static const container_kind model_kind = {"MODL", "model", 1, 64 << 20};
+/* Format 2 has a graph for a network, and the wide hash. Mixtures stay in 1, which all can read. */
+enum { FIRST_FORMAT = 1, GRAPH_FORMAT = 2 };
+enum { FORMAT_START = 8, IDENTITY_START = CONTAINER_HEADER + sizeof(uint64_t) };
 
-enum { IDENTITY_START = CONTAINER_HEADER + sizeof(uint64_t) };
+static const container_kind model_kind = {"MODL", "model", GRAPH_FORMAT, 64 << 20};
+
+static const int saved_features[] = {FEATURE_KIND,     FEATURE_FILTERS, FEATURE_BANDS,
+                                     FEATURE_CEPSTRA,  FEATURE_LOW_HZ,  FEATURE_HIGH_HZ,
+                                     FEATURE_FRAME_MS, FEATURE_WINDOW,  FEATURE_PREEMPHASIS};
+
+static uint64_t hash_of(uint32_t format, const void *data, size_t size) {
+    return format == GRAPH_FORMAT ? spkv_wide_hash(data, size) : spkv_hash(data, size);
+}
 
 static bool all_within(const float *values, size_t count, float low, float high) {
     for (size_t i = 0; i < count; i++)
@@ -44,8 +56,22 @@ static spkv_status read_mixture(container_reader *reader, spkv_model *model, spk
     return model->spread ? SPKV_OK : FAIL_MEMORY(error);
 }
 
+static spkv_status read_graph(container_reader *reader, spkv_model *model, spkv_error *error) {
+    feature_settings *features = &model->features;
+    spkv_read_recipe(reader, features->filters, &model->recipe);
+    if (model->recipe.transform) features->recipe = &model->recipe;
+    spkv_read_expect(reader,
+                     !features->recipe || features->values[FEATURE_FRAME_MS] == RECIPE_FRAME_MS,
+                     "its features have frames of two lengths");
+    model->spread = spkv_spread_from((const float[]){0}, (const float[]){1e9F}, 1);
+    return model->spread && spkv_read_graph(reader, features->filters, &model->net)
+               ? SPKV_OK
+               : FAIL_MEMORY(error);
+}
+
 static spkv_status read_network(container_reader *reader, spkv_model *model, spkv_error *error) {
-    spkv_network_read(reader, model->features.filters, &model->net);
+    if (model->format == GRAPH_FORMAT) return read_graph(reader, model, error);
+    if (!spkv_read_layers(reader, model->features.filters, &model->net)) return FAIL_MEMORY(error);
     uint32_t slopes = spkv_read_u32(reader, 1, model->info.filters - 1);
     const float *centre = spkv_read_floats(reader, slopes);
     const float *root = spkv_read_floats(reader, (uint64_t)slopes * slopes);
@@ -70,7 +96,8 @@ static spkv_status read_identity(container_reader *reader, spkv_model *model, sp
         return FAIL(error, SPKV_ERROR_NEWER_FORMAT,
                     "the model needs front end %" PRIu32 ", and this release has up to %d",
                     revision, FRONTEND_REVISION);
-    spkv_read_into(reader, features->values, sizeof features->values);
+    for (size_t i = 0; i < COUNT_OF(saved_features); i++)
+        spkv_read_into(reader, &features->values[saved_features[i]], sizeof(double));
     bool valid = spkv_features_check(features, NULL) == SPKV_OK;
     if (!spkv_read_expect(reader, valid, "its feature settings are out of range")) return SPKV_OK;
     model->info.dimension = (uint32_t)features->dimension;
@@ -93,8 +120,8 @@ static spkv_status read_fields(container_reader *reader, spkv_model *model, spkv
     TRY(read_identity(reader, model, error));
     model->identity_end = reader->position;
     if (!model->builtin && !reader->fault) {
-        uint64_t found =
-            spkv_hash(model->data + IDENTITY_START, model->identity_end - IDENTITY_START);
+        uint64_t found = hash_of(model->format, model->data + IDENTITY_START,
+                                 model->identity_end - IDENTITY_START);
         spkv_read_expect(reader, found == model->info.fingerprint, "wrong fingerprint");
     }
     model->info.calibrations = spkv_read_u32(reader, 0, MAX_CALIBRATIONS);
@@ -108,28 +135,57 @@ static spkv_status read_fields(container_reader *reader, spkv_model *model, spkv
     return spkv_read_end(reader, error);
 }
 
-spkv_status spkv_model_load(const void *data, uint64_t size, bool builtin, spkv_model **model,
-                            spkv_error *error) {
+/* Checks all but the fields. The hash depends on the format, so the container leaves it to this. */
+static spkv_status begin_reading(container_reader *reader, const void *data, uint64_t size,
+                                 bool builtin, uint32_t *format, spkv_error *error) {
+    TRY(spkv_read_begin(reader, &model_kind, data, size, true, error));
+    uint64_t checksum;
+    memcpy(format, reader->data + FORMAT_START, sizeof *format);
+    memcpy(&checksum, reader->data + reader->end, sizeof checksum);
+    if (builtin || checksum == hash_of(*format, data, reader->end)) return SPKV_OK;
+    return FAIL(error, SPKV_ERROR_DAMAGED, "the model is damaged: wrong checksum");
+}
+
+/* Takes over `owned`, if it is not NULL, which saves copying a large network. */
+static spkv_status load(const void *data, uint64_t size, bool builtin, void *owned,
+                        spkv_model **model, spkv_error *error) {
     container_reader reader;
-    TRY(spkv_read_begin(&reader, &model_kind, data, size, builtin, error));
-    spkv_model *made = spkv_alloc(1, sizeof *made);
-    if (!made) return FAIL_MEMORY(error);
+    uint32_t format = 0;
+    spkv_status status = begin_reading(&reader, data, size, builtin, &format, error);
+    spkv_model *made = status == SPKV_OK ? spkv_alloc(1, sizeof *made) : NULL;
+    if (!made) {
+        spkv_free(owned);
+        return status == SPKV_OK ? FAIL_MEMORY(error) : status;
+    }
+    made->format = format;
     made->builtin = builtin;
     made->size = (size_t)size;
-    made->data = reader.data = builtin ? data : spkv_duplicate(data, made->size);
-    spkv_status status = made->data ? read_fields(&reader, made, error) : FAIL_MEMORY(error);
+    made->data = reader.data = builtin || owned ? data : spkv_duplicate(data, made->size);
+    status = made->data ? read_fields(&reader, made, error) : FAIL_MEMORY(error);
     if (status == SPKV_OK) *model = made;
     else spkv_model_free(made);
     return status;
 }
 
+spkv_status spkv_model_load(const void *data, uint64_t size, bool builtin, spkv_model **model,
+                            spkv_error *error) {
+    return load(data, size, builtin, NULL, model, error);
+}
+
+static container_writer begin_writing(uint32_t format) {
+    container_kind kind = model_kind;
+    kind.version = format;
+    return spkv_write_begin(&kind);
+}
+
 /* The writer holds the header, room for the fingerprint, and the identity. */
-static spkv_status complete(container_writer *writer, const spkv_calibration *const *calibrations,
-                            uint32_t count, spkv_model **model, spkv_error *error) {
+static spkv_status complete(container_writer *writer, uint32_t format,
+                            const spkv_calibration *const *calibrations, uint32_t count,
+                            spkv_model **model, spkv_error *error) {
     if (!writer->failed) {
         char *data = writer->bytes.data;
         uint64_t fingerprint =
-            spkv_hash(data + IDENTITY_START, writer->bytes.size - IDENTITY_START);
+            hash_of(format, data + IDENTITY_START, writer->bytes.size - IDENTITY_START);
         memcpy(data + CONTAINER_HEADER, &fingerprint, sizeof fingerprint);
     }
     spkv_write_u32(writer, count);
@@ -140,6 +196,9 @@ static spkv_status complete(container_writer *writer, const spkv_calibration *co
     }
     spkv_bytes *bytes;
     TRY(spkv_write_end(writer, &bytes, error));
+    size_t end = bytes->size - CONTAINER_TRAILER;
+    uint64_t checksum = hash_of(format, bytes->data, end);
+    memcpy((char *)bytes->data + end, &checksum, sizeof checksum);
     spkv_status status = spkv_model_load(bytes->data, bytes->size, false, model, error);
     spkv_bytes_free(bytes);
     return status;
@@ -149,11 +208,12 @@ spkv_status spkv_model_make(const char *strategy, const feature_settings *featur
                             const gmm *mixture, const impostor_set *impostors, spkv_model **model,
                             spkv_error *error) {
     size_t row = sizeof(float) * mixture->dimension;
-    container_writer writer = spkv_write_begin(&model_kind);
+    container_writer writer = begin_writing(FIRST_FORMAT);
     spkv_write(&writer, NULL, sizeof(uint64_t));
     spkv_write_text(&writer, strategy);
     spkv_write_u32(&writer, FRONTEND_REVISION);
-    spkv_write(&writer, features->values, sizeof features->values);
+    for (size_t i = 0; i < COUNT_OF(saved_features); i++)
+        spkv_write(&writer, &features->values[saved_features[i]], sizeof(double));
     spkv_write_u32(&writer, impostors ? MODEL_CODEBOOK : MODEL_MIXTURE);
     spkv_write_u32(&writer, (uint32_t)mixture->mixtures);
     spkv_write(&writer, mixture->weights, sizeof(float) * mixture->mixtures);
@@ -166,7 +226,7 @@ spkv_status spkv_model_make(const char *strategy, const feature_settings *featur
         spkv_write(&writer, impostors->features,
                    (size_t)impostors->count * impostors->rows * mixture->dimension);
     }
-    return complete(&writer, NULL, 0, model, error);
+    return complete(&writer, FIRST_FORMAT, NULL, 0, model, error);
 }
 
 spkv_status spkv_model_with_calibration(const spkv_model *model,
@@ -184,9 +244,9 @@ spkv_status spkv_model_with_calibration(const spkv_model *model,
     if (count > MAX_CALIBRATIONS)
         return FAIL(error, SPKV_ERROR_LIMIT, "a model brings at most %d calibrations",
                     MAX_CALIBRATIONS);
-    container_writer writer = spkv_write_begin(&model_kind);
+    container_writer writer = begin_writing(model->format);
     spkv_write(&writer, model->data + CONTAINER_HEADER, model->identity_end - CONTAINER_HEADER);
-    return complete(&writer, kept, count, calibrated, error);
+    return complete(&writer, model->format, kept, count, calibrated, error);
 }
 
 spkv_status spkv_model_from_bytes(const void *data, uint64_t size, spkv_model **model,
@@ -203,9 +263,9 @@ spkv_status spkv_model_from_file(const char *path, spkv_model **model, spkv_erro
     spkv_status status = spkv_file_read(path, (size_t)model_kind.max_size, &contents, error);
     spkv_error cause = {.size = sizeof cause};
     if (status == SPKV_OK)
-        status = spkv_model_load(contents.data, contents.size, false, model, &cause);
+        status = load(contents.data, contents.size, false, contents.data, model, &cause);
+    else spkv_free(contents.data);
     if (cause.status != SPKV_OK) spkv_error_set(error, status, "%s: %s", path, cause.message);
-    spkv_free(contents.data);
     return status;
 }
 
@@ -233,6 +293,7 @@ void spkv_model_free(spkv_model *model) {
     if (!model || !drop_holder(&model->holders)) return;
     for (int i = 0; i < MAX_CALIBRATIONS; i++) spkv_calibration_free(model->calibrations[i]);
     if (!model->builtin) spkv_free((void *)model->data);
+    spkv_graph_free(&model->net);
     spkv_free(model->mixture.weights);
     spkv_free(model->spread);
     spkv_free(model);

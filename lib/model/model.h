@@ -19,9 +19,11 @@ struct spkv_model {
     holder_count holders;
     const unsigned char *data; /* the saved form, which the rest points into */
     size_t size, identity_end; /* the calibrations follow the part that the fingerprint covers */
+    uint32_t format;
     bool builtin;
     spkv_model_info info;
     feature_settings features;
+    feature_recipe recipe;
     uint32_t kind;
     gmm mixture;
     speech_spread *spread;
@@ -37,6 +39,5 @@ spkv_status spkv_model_load(const void *data, uint64_t size, bool builtin, spkv_
 spkv_status spkv_model_make(const char *strategy, const feature_settings *features,
                             const gmm *mixture, const impostor_set *impostors, spkv_model **model,
                             spkv_error *error);
-void spkv_network_read(container_reader *reader, int filters, network *net);
 
 #endif

@@ -1,67 +1,83 @@
-/* Reading a network from a model. examples/train/export.py writes it. */
-#include "model/model.h"
+/* Reading a graph and its features. examples/python/spkv/convert/writer.py writes them. */
+#include "model/network_format.h"
 
-enum { MAX_TAPS = 7, MAX_DILATION = 16, MAX_ROW = 8192, LAYER_RESIDUAL = 1, LAYER_FLATTEN = 2 };
+#include "frontend/spectrum.h"
 
-/* `inputs` and `bands` describe what the layer is given. */
-static void read_layer(container_reader *reader, int inputs, int bands, network_layer *layer) {
-    layer->outputs = (int)spkv_read_u32(reader, CHANNEL_STEP, MAX_LAYER_OUTPUTS);
-    layer->band_taps = (int)spkv_read_u32(reader, 1, MAX_TAPS);
-    layer->time_taps = (int)spkv_read_u32(reader, 1, MAX_TAPS);
-    layer->band_stride = (int)spkv_read_u32(reader, 1, 2);
-    layer->time_stride = (int)spkv_read_u32(reader, 1, 2);
-    layer->dilation = (int)spkv_read_u32(reader, 1, MAX_DILATION);
-    uint32_t flags = spkv_read_u32(reader, 0, LAYER_FLATTEN);
-    layer->inputs = flags == LAYER_FLATTEN ? inputs * bands : inputs;
-    layer->in_bands = flags == LAYER_FLATTEN ? 1 : bands;
-    bool keeps_shape = layer->outputs == inputs && layer->band_stride * layer->time_stride == 1;
-    spkv_read_expect(reader,
-                     layer->outputs % CHANNEL_STEP == 0 &&
-                         layer->band_taps * layer->time_taps % 2 &&
-                         layer->outputs * layer_bands(layer) <= MAX_ROW &&
-                         (flags != LAYER_RESIDUAL || keeps_shape),
-                     "a layer has an impossible shape");
-    spkv_read_align(reader, ALIGNMENT);
-    layer->weights = spkv_read(reader, (uint64_t)layer->outputs * layer->inputs * layer->band_taps *
-                                           layer->time_taps);
-    layer->scales = spkv_read_floats(reader, layer->outputs);
-    layer->biases = spkv_read_floats(reader, layer->outputs);
-    layer->skip_scales = flags == LAYER_RESIDUAL ? spkv_read_floats(reader, layer->outputs) : NULL;
-    /* Bounded, so that no sum can overflow into a NaN. */
-    for (int c = 0; !reader->fault && c < layer->outputs; c++) {
-        float skip = layer->skip_scales ? layer->skip_scales[c] : 0, scale = layer->scales[c];
-        spkv_read_expect(reader, scale * scale + skip * skip < 1e20F,
-                         "a layer's scale is too large");
-    }
+static int read_int(container_reader *reader, int minimum, int maximum) {
+    return (int)spkv_read_u32(reader, (uint32_t)minimum, (uint32_t)maximum);
 }
 
-static bool can_pool(const network *net) {
-    for (const network_layer *layer = net->layers + net->trunk;
-         layer < net->layers + net->layer_count; layer++)
-        if (layer->band_taps * layer->time_taps * layer->time_stride != 1) return false;
-    return layer_bands(&net->layers[net->trunk - 1]) == 1 &&
-           net->layers[net->layer_count - 1].outputs == pooled_channels(net);
+static float read_float(container_reader *reader) {
+    const float *value = spkv_read_floats(reader, 1);
+    return value ? *value : 0;
 }
 
-void spkv_network_read(container_reader *reader, int filters, network *net) {
-    net->filters = filters;
-    net->layer_count = (int)spkv_read_u32(reader, 2, MAX_LAYERS);
-    net->trunk = (int)spkv_read_u32(reader, 1, (uint32_t)net->layer_count - 1);
-    net->embedding = (int)spkv_read_u32(reader, 4, MAX_EMBEDDING);
-    for (int i = 0, inputs = INPUT_PLANES, bands = filters; i < net->layer_count; i++) {
-        read_layer(reader, inputs, bands, &net->layers[i]);
-        if (reader->fault) return;
-        inputs = net->layers[i].outputs;
-        bands = layer_bands(&net->layers[i]);
+static float_array read_array(container_reader *reader) {
+    int count = read_int(reader, 0, MAX_WIDTH);
+    return (float_array){count ? spkv_read_floats(reader, (uint64_t)count) : NULL, count};
+}
+
+static operand read_operand(container_reader *reader) {
+    int index = read_int(reader, 0, NO_TENSOR);
+    return (operand){index, read_int(reader, 0, MAX_WIDTH)};
+}
+
+static void read_operation(container_reader *reader, operation *op) {
+    op->code = read_int(reader, 0, OP_END - 1);
+    op->flags = read_int(reader, 0, ALL_FLAGS);
+    op->function = read_int(reader, 0, FUNCTION_END - 1);
+    op->out = read_operand(reader);
+    op->in = read_operand(reader);
+    op->other = read_operand(reader);
+    window *reads = &op->reads;
+    int *sizes[] = {&op->inputs,   &op->outputs,        &reads->taps, &reads->dilation,
+                    &reads->bands, &reads->band_stride, &reads->run,  &reads->lead};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) *sizes[i] = read_int(reader, 0, MAX_WIDTH);
+    op->offset = read_float(reader);
+    op->floor = read_float(reader);
+    op->scales = read_array(reader);
+    op->shifts = read_array(reader);
+    op->extra = read_array(reader);
+    op->weight_count = spkv_read_u32(reader, 0, UINT32_MAX);
+    if (op->weight_count) spkv_read_align(reader, ALIGNMENT);
+    op->weights = spkv_read(reader, op->weight_count);
+}
+
+bool spkv_read_graph(container_reader *reader, int filters, network *net) {
+    int tensors = read_int(reader, 1, MAX_OPERATORS),
+        operators = read_int(reader, 1, MAX_OPERATORS);
+    if (!spkv_graph_create(net, filters, tensors, operators)) return false;
+    for (tensor *next = net->tensors; next < net->tensors + tensors; next++) {
+        next->type = read_int(reader, 0, TENSOR_TYPE_END - 1);
+        next->width = read_int(reader, 1, MAX_WIDTH);
+        next->period = read_int(reader, 1, WHOLE_SEGMENT);
     }
-    spkv_read_expect(reader, can_pool(net) && filters % BATCH == 0 && net->embedding % 4 == 0,
-                     "the layers do not fit together");
-    uint64_t channels = (uint64_t)pooled_channels(net);
-    net->logit_scale = spkv_read_floats(reader, 1);
-    spkv_read_expect(reader, net->logit_scale && *net->logit_scale >= 0 && *net->logit_scale < 0.5F,
-                     "the attention's scale is out of range");
-    net->value_scales = spkv_read_floats(reader, channels);
-    net->projection = spkv_read(reader, 2 * channels * net->embedding);
-    net->projection_scales = spkv_read_floats(reader, 2 * channels);
-    net->projection_biases = spkv_read_floats(reader, net->embedding);
+    for (int i = 0; i < operators; i++) read_operation(reader, &net->operators[i]);
+    prepare_network(reader, net);
+    return true;
+}
+
+static const float *read_bounded(container_reader *reader, int count, float high) {
+    const float *values = spkv_read_floats(reader, (uint64_t)count);
+    for (int i = 0; values && i < count; i++)
+        spkv_read_expect(reader, values[i] >= 0 && values[i] <= high,
+                         "its features have a weight out of range");
+    return values;
+}
+
+void spkv_read_recipe(container_reader *reader, int filters, feature_recipe *recipe) {
+    int size = read_int(reader, 0, MAX_RECIPE_TRANSFORM);
+    if (size == 0) return;
+    spkv_read_expect(reader, size >= RECIPE_FRAME && size % 2 == 0 && spkv_has_small_factors(size),
+                     "its transform has an impossible size");
+    recipe->transform = size;
+    recipe->removes_mean = read_int(reader, 0, 1);
+    const float *preemphasis = read_bounded(reader, 1, 1);
+    recipe->preemphasis = preemphasis ? *preemphasis : 0;
+    recipe->window = read_bounded(reader, RECIPE_FRAME, 32768);
+    for (filter_row *row = recipe->filters; row < recipe->filters + filters; row++) {
+        row->first = read_int(reader, 0, size / 2);
+        row->count = read_int(reader, 0, size / 2 + 1 - row->first);
+        row->weights = read_bounded(reader, row->count, 1);
+    }
 }

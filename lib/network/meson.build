@@ -1,1 +1,1 @@
-sources += files('network.c', 'network_input.c')
+sources += files('graph.c', 'graph_check.c', 'network.c', 'network_input.c', 'operators.c')

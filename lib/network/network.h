@@ -1,55 +1,34 @@
-/* The speaker network, in 8-bit integers. examples/train/network.py is the same in floats. */
+/* Running a speaker network: segments of mel powers to pooled sums, and sums to an embedding.
+ *
+ * A segment runs by itself, with its own mean and padding. What it leaves is a row of
+ * pooled_sum_count() doubles: for each channel the sums of w, w x and w x^2 over time, where w is
+ * the attention weight. Rows add. The sum of any rows, from any segments, stands for all of that
+ * audio, and spkv_network_embed turns it into an embedding for a small fraction of a segment's
+ * cost. So to follow who speaks, run each segment once with spkv_network_pool_blocks, and embed the
+ * sums of whichever blocks are of interest. A block has still seen its segment: its mean, and as
+ * much of it as the layers reach.
+ *
+ * `scratch` is `net->arena` bytes from spkv_alloc, and keeps nothing between calls. */
 #ifndef SPKV_NETWORK_NETWORK_H
 #define SPKV_NETWORK_NETWORK_H
 
-#include "kernels/kernels.h"
+#include "network/graph.h"
 
-enum {
-    MAX_LAYERS = 32,
-    MAX_LAYER_OUTPUTS = 1024,
-    MAX_EMBEDDING = 512,
-    INPUT_PLANES = 4,
-    INPUT_ZERO = 64 /* inputs are signed, and this byte stands for 0 */
-};
+enum { BLOCK_FRAMES = 24 };
 
-typedef struct {
-    int inputs, in_bands; /* after any flattening */
-    int outputs, band_taps, time_taps, band_stride, time_stride, dilation;
-    const int8_t *weights;
-    const float *scales, *biases, *skip_scales;
-} network_layer;
+static inline size_t pooled_sum_count(const network *net) { return 3 * (size_t)net->channels; }
 
-/* The first `trunk` layers make the values that are pooled over time; the rest weigh them. */
-typedef struct {
-    int filters, layer_count, trunk, embedding;
-    network_layer layers[MAX_LAYERS];
-    const float *logit_scale, *value_scales;
-    const int8_t *projection; /* [means, then deviations][embedding] */
-    const float *projection_scales, *projection_biases;
-} network;
+static inline int block_count(int frames) { return (frames + BLOCK_FRAMES - 1) / BLOCK_FRAMES; }
 
-static inline int layer_bands(const network_layer *layer) {
-    return (layer->in_bands - 1) / layer->band_stride + 1;
-}
-
-static inline int pooled_channels(const network *net) {
-    return net->layers[net->trunk - 1].outputs;
-}
-
-size_t spkv_network_scratch_size(const network *net, int frames);
-/* Runs one segment of mel powers by itself, and adds to sums[3][pooled_channels()]. */
+/* Runs one segment of at most MAX_SEGMENT_FRAMES, and adds it to `sums`. */
 void spkv_network_pool(const network *net, const kernel_set *kernels, const float *powers,
                        int frames, double *sums, void *scratch);
-/* The embedding, not normalised, of all the segments that were pooled. */
-void spkv_network_embed(const network *net, const double *sums, float *embedding);
-
-/* Writes frames / 2 rows of [filters][INPUT_PLANES] bytes, `stride` apart. `work` holds
- * input_work_floats(). */
-void spkv_network_input(const kernel_set *kernels, const float *powers, int frames, int filters,
-                        uint8_t *out, int stride, float *work);
-
-static inline size_t input_work_floats(int frames, int filters) {
-    return (size_t)(frames + 2) * (size_t)(filters + 1);
-}
+/* The same, but adds each BLOCK_FRAMES to a row of its own: sums[block_count(frames)][]. The last
+ * block can be short, or add nothing. */
+void spkv_network_pool_blocks(const network *net, const kernel_set *kernels, const float *powers,
+                              int frames, double *sums, void *scratch);
+/* Writes `net->embedding` values, not normalised. */
+void spkv_network_embed(const network *net, const kernel_set *kernels, const double *sums,
+                        float *embedding, void *scratch);
 
 #endif

@@ -1,10 +1,11 @@
 /* Mel powers to the network's input, which depends on neither the gain nor the amount of silence.
  */
+#include "network/network_input.h"
+
 #include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
-#include "network/network.h"
 
 #define FLOOR 2e-4F      /* of the level's power */
 #define LOUD_ENOUGH 0.3F /* of the level's amplitude, for a frame to count in full */
@@ -50,7 +51,7 @@ void spkv_network_input(const kernel_set *kernels, const float *powers, int fram
             means[f] += weighted;
             squares[f] += weighted * logs[t * filters + f];
         }
-    uint32_t constant_planes[MAX_LAYER_OUTPUTS / INPUT_PLANES];
+    uint32_t constant_planes[MAX_INPUT_FILTERS];
     for (int f = 0; f < filters; f++) {
         float spread = sqrtf(MAX(squares[f] - means[f] * means[f], 0.0F));
         constant_planes[f] = to_byte(means[f] * 0.15F) << 16 | to_byte(spread * 0.5F - 1) << 24;

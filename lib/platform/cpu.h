@@ -15,4 +15,14 @@ static inline bool cpu_has_avx512(void) {
 }
 #endif
 
+#if defined(__aarch64__) && defined(__linux__)
+#include <sys/auxv.h>
+
+static inline bool cpu_has_neon_dot(void) { return getauxval(AT_HWCAP) & HWCAP_ASIMDDP; }
+#elif defined(__ARM_FEATURE_DOTPROD)
+static inline bool cpu_has_neon_dot(void) { return true; }
+#else
+static inline bool cpu_has_neon_dot(void) { return false; }
+#endif
+
 #endif

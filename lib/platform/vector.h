@@ -15,7 +15,8 @@
     _Pragma("GCC unroll 16") for (int index = 0; index < (count); index++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-#if defined(__AVX512VNNI__)
+/* The build names the set. The compiler's macros cannot: a caller's -march may turn on more. */
+#if defined(SPKV_VECTOR_AVX512)
 #include <immintrin.h>
 #define KERNEL(name) spkv_##name##_avx512
 #define KERNEL_SET_NAME "avx512"
@@ -24,7 +25,7 @@
 #define EACH_LANE(f, s)                                                                            \
     f(0, s), f(1, s), f(2, s), f(3, s), f(4, s), f(5, s), f(6, s), f(7, s), f(8, s), f(9, s),      \
         f(10, s), f(11, s), f(12, s), f(13, s), f(14, s), f(15, s)
-#elif defined(__AVX2__)
+#elif defined(SPKV_VECTOR_AVX2)
 #include <immintrin.h>
 #define KERNEL(name) spkv_##name##_avx2
 #define KERNEL_SET_NAME "avx2"
@@ -33,8 +34,13 @@
 #define EACH_LANE(f, s) f(0, s), f(1, s), f(2, s), f(3, s), f(4, s), f(5, s), f(6, s), f(7, s)
 #else
 #include <arm_neon.h>
+#ifdef SPKV_VECTOR_NEON_DOT
+#define KERNEL(name) spkv_##name##_neon_dot
+#define KERNEL_SET_NAME "neon-dot"
+#else
 #define KERNEL(name) spkv_##name##_neon
 #define KERNEL_SET_NAME "neon"
+#endif
 #define LANES 4
 #define ACCUMULATORS 16
 #define EACH_LANE(f, s) f(0, s), f(1, s), f(2, s), f(3, s)
@@ -45,6 +51,8 @@ typedef int32_t ints __attribute__((vector_size(4 * LANES), aligned(1), may_alia
 
 #define AT(pointer) (*(floats *)(pointer))
 
+enum { STEP_PARTS = CHANNEL_STEP / LANES };
+
 #if LANES == 16
 INLINE floats maximum(floats a, floats b) { return _mm512_max_ps(a, b); }
 INLINE floats minimum(floats a, floats b) { return _mm512_min_ps(a, b); }
@@ -52,8 +60,13 @@ INLINE floats square_root(floats x) { return _mm512_sqrt_ps(x); }
 INLINE ints load_bytes(const uint8_t *bytes) {
     return (ints)_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)bytes));
 }
-INLINE void store_bytes(uint8_t *bytes, ints values) {
-    _mm_storeu_si128((__m128i *)bytes, _mm512_cvtepi32_epi8((__m512i)values));
+INLINE ints load_signed_bytes(const int8_t *bytes) {
+    return (ints)_mm512_cvtepi8_epi32(_mm_loadu_si128((const __m128i *)bytes));
+}
+/* CHANNEL_STEP values, rounded down and held to 7 bits. */
+INLINE void store_levels(uint8_t *bytes, const floats values[STEP_PARTS]) {
+    floats held = minimum(maximum(values[0], (floats){0}), (floats){0} + ACTIVATION_MAX);
+    _mm_storeu_si128((__m128i *)bytes, _mm512_cvtepi32_epi8(_mm512_cvttps_epi32(held)));
 }
 /* Each lane gains the product of four unsigned 7-bit inputs with four signed weights. */
 INLINE ints add_products(ints sums, ints inputs, ints weights) {
@@ -68,14 +81,34 @@ INLINE floats square_root(floats x) { return _mm256_sqrt_ps(x); }
 INLINE ints load_bytes(const uint8_t *bytes) {
     return (ints)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)bytes));
 }
-INLINE void store_bytes(uint8_t *bytes, ints values) {
-    __m128i words = _mm_packs_epi32(_mm256_castsi256_si128((__m256i)values),
-                                    _mm256_extracti128_si256((__m256i)values, 1));
-    _mm_storel_epi64((__m128i *)bytes, _mm_packus_epi16(words, words));
+INLINE ints load_signed_bytes(const int8_t *bytes) {
+    return (ints)_mm256_cvtepi8_epi32(_mm_loadl_epi64((const __m128i *)bytes));
+}
+INLINE void store_levels(uint8_t *bytes, const floats values[STEP_PARTS]) {
+    floats top = (floats){0} + ACTIVATION_MAX;
+    __m256i words = _mm256_packs_epi32(_mm256_cvttps_epi32(minimum(values[0], top)),
+                                       _mm256_cvttps_epi32(minimum(values[1], top)));
+    __m128i mixed =
+        _mm_packus_epi16(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1));
+    _mm_storeu_si128((__m128i *)bytes, _mm_shuffle_epi32(mixed, _MM_SHUFFLE(3, 1, 2, 0)));
+}
+/* Without a dot product, widening a sum takes a multiplication of its own. So where the weights
+ * allow it, each lane gathers two 16-bit sums, and is widened only now and then. */
+#define HAS_NARROW_SUMS
+INLINE ints narrow_products(ints inputs, ints weights) {
+    return (ints)_mm256_maddubs_epi16((__m256i)inputs, (__m256i)weights);
+}
+INLINE ints add_narrow(ints sums, ints products) {
+    sums = (ints)_mm256_add_epi16((__m256i)sums, (__m256i)products);
+    /* Or GCC makes all the products first, and runs out of registers. */
+    __asm__("" : "+x"(sums));
+    return sums;
+}
+INLINE ints widen(ints sums) {
+    return (ints)_mm256_madd_epi16((__m256i)sums, _mm256_set1_epi16(1));
 }
 INLINE ints add_products(ints sums, ints inputs, ints weights) {
-    __m256i pairs = _mm256_maddubs_epi16((__m256i)inputs, (__m256i)weights);
-    return sums + (ints)_mm256_madd_epi16(pairs, _mm256_set1_epi16(1));
+    return sums + widen(narrow_products(inputs, weights));
 }
 #else
 INLINE floats maximum(floats a, floats b) { return vmaxq_f32(a, b); }
@@ -84,14 +117,20 @@ INLINE floats square_root(floats x) { return vsqrtq_f32(x); }
 INLINE ints load_bytes(const uint8_t *bytes) {
     return (ints){bytes[0], bytes[1], bytes[2], bytes[3]};
 }
-INLINE void store_bytes(uint8_t *bytes, ints values) {
-    int16x4_t words = vmovn_s32(values);
-    int8x8_t narrow = vmovn_s16(vcombine_s16(words, words));
-    memcpy(bytes, &narrow, LANES);
+INLINE ints load_signed_bytes(const int8_t *bytes) {
+    int32_t word;
+    memcpy(&word, bytes, sizeof word);
+    return vmovl_s16(vget_low_s16(vmovl_s8(vreinterpret_s8_s32(vdup_n_s32(word)))));
+}
+INLINE void store_levels(uint8_t *bytes, const floats values[STEP_PARTS]) {
+    int16x8_t low = vqmovn_high_s32(vqmovn_s32(vcvtq_s32_f32(values[0])), vcvtq_s32_f32(values[1]));
+    int16x8_t high =
+        vqmovn_high_s32(vqmovn_s32(vcvtq_s32_f32(values[2])), vcvtq_s32_f32(values[3]));
+    vst1q_s8((int8_t *)bytes, vmaxq_s8(vqmovn_high_s16(vqmovn_s16(low), high), vdupq_n_s8(0)));
 }
 INLINE ints add_products(ints sums, ints inputs, ints weights) {
     int8x16_t x = (int8x16_t)inputs, w = (int8x16_t)weights;
-#ifdef __ARM_FEATURE_DOTPROD
+#ifdef SPKV_VECTOR_NEON_DOT
     return vdotq_s32(sums, x, w);
 #else
     int16x8_t pairs = vpaddq_s16(vmull_s8(vget_low_s8(x), vget_low_s8(w)), vmull_high_s8(x, w));
@@ -103,6 +142,12 @@ INLINE ints add_products(ints sums, ints inputs, ints weights) {
 #define SAME_LANE(lane, value) value
 INLINE floats splat(float value) { return (floats){EACH_LANE(SAME_LANE, value)}; }
 INLINE floats to_floats(ints values) { return __builtin_convertvector(values, floats); }
+
+/* The address may lie past any array. */
+INLINE void prefetch(const void *from, size_t ahead) {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    __builtin_prefetch((const void *)((uintptr_t)from + ahead));
+}
 
 INLINE ints splat_four_bytes(const uint8_t *bytes) {
     int32_t word;
@@ -145,6 +190,19 @@ INLINE floats natural_log(floats x) {
             (rows)[i + (s)] = SHUFFLE(a, b, EACH_LANE(LOWER_LANE, s));                             \
         }
 
+#define OTHER_LANE(lane, s) ((lane) ^ (s))
+INLINE float greatest_lane(floats x) {
+    x = maximum(x, SHUFFLE(x, x, EACH_LANE(OTHER_LANE, 1)));
+    x = maximum(x, SHUFFLE(x, x, EACH_LANE(OTHER_LANE, 2)));
+#if LANES > 4
+    x = maximum(x, SHUFFLE(x, x, EACH_LANE(OTHER_LANE, 4)));
+#endif
+#if LANES > 8
+    x = maximum(x, SHUFFLE(x, x, EACH_LANE(OTHER_LANE, 8)));
+#endif
+    return x[0];
+}
+
 INLINE void transpose(floats rows[LANES]) {
     SWAP_BLOCKS(rows, 1)
     SWAP_BLOCKS(rows, 2)
@@ -155,18 +213,5 @@ INLINE void transpose(floats rows[LANES]) {
     SWAP_BLOCKS(rows, 8)
 #endif
 }
-
-void KERNEL(spectrum)(const spectrum_plan *plan, const float *samples, const int *starts,
-                      float *batch);
-void KERNEL(multiply)(const float *a, const float *b, float *c, int m, int n, int k, int stride);
-void KERNEL(likelihoods)(const mixture_view *view, const float *rows, size_t count, float *out,
-                         float *work);
-void KERNEL(moments)(const mixture_view *view, const float *rows, size_t count, float *sums,
-                     float *work);
-void KERNEL(convolve)(const convolution *layer, const uint8_t *in, uint8_t *out);
-void KERNEL(pool)(const uint8_t *values, const uint8_t *logits, float logit_scale, int times,
-                  int channels, float *sums);
-void KERNEL(dot)(const int8_t *packed, size_t count, int dimension, const uint8_t *vector,
-                 float *products);
 
 #endif

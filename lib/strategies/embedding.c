@@ -3,9 +3,11 @@
 
 #include "strategies/context.h"
 
+_Static_assert((int)MAX_FEED_ROWS <= (int)MAX_SEGMENT_FRAMES, "a feed is run as one segment");
+
 typedef struct {
     double speech_frames;
-    double sums[]; /* [3][pooled_channels()] */
+    double sums[]; /* pooled_sum_count() */
 } embedding_state;
 
 /* The sum of the takes' unit vectors, each weighted by its length in frames. */
@@ -21,8 +23,8 @@ static const network *network_of(const spkv_context *context) {
 static spkv_status plan(const spkv_context *context, spkv_plan *sizes) {
     if (inside(context)->model->kind != MODEL_NETWORK) return SPKV_ERROR_MISMATCH;
     const network *net = network_of(context);
-    sizes->state = sizeof(embedding_state) + sizeof(double) * 3 * pooled_channels(net);
-    sizes->scratch = (uint32_t)spkv_network_scratch_size(net, MAX_FEED_ROWS);
+    sizes->state = sizeof(embedding_state) + sizeof(double) * pooled_sum_count(net);
+    sizes->scratch = (uint32_t)net->arena;
     sizes->payload = sizeof(embedding_payload) + sizeof(int16_t) * net->embedding;
     sizes->embedding = (uint32_t)net->embedding;
     return SPKV_OK;
@@ -50,7 +52,7 @@ static void enroll(const spkv_context *context, const void *memory, void *payloa
     const embedding_state *state = memory;
     const network *net = network_of(context);
     float vector[MAX_EMBEDDING];
-    spkv_network_embed(net, state->sums, vector);
+    spkv_network_embed(net, inside(context)->kernels, state->sums, vector, context->scratch);
     /* A payload that stays zero is refused by whoever uses it. */
     if (spkv_normalise(vector, net->embedding))
         store(vector, net->embedding, state->speech_frames, payload);

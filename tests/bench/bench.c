@@ -101,15 +101,15 @@ static void time_network(const float *powers, size_t count) {
     spkv_model *model;
     OK(spkv_model_builtin, "embedding", &model);
     const network *net = &model->net;
-    void *memory = scratch(spkv_network_scratch_size(net, FRAMES), 1);
-    double *sums = scratch(3 * (size_t)pooled_channels(net), sizeof *sums);
+    void *memory = scratch(net->arena, 1);
+    double *sums = scratch(pooled_sum_count(net), sizeof *sums);
     float embedding[MAX_EMBEDDING];
     count -= count % FRAMES;
     TIME(
         "network", count, for (size_t t = 0; t + FRAMES <= count; t += FRAMES) {
             spkv_network_pool(net, spkv_kernels(kernel_choice), powers + t * net->filters, FRAMES,
                               sums, memory);
-            spkv_network_embed(net, sums, embedding);
+            spkv_network_embed(net, spkv_kernels(kernel_choice), sums, embedding, memory);
         });
     spkv_model_free(model);
 }

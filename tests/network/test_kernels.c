@@ -116,31 +116,39 @@ static void mixtures(void **state) {
     }
 }
 
-static void convolve(void **state) {
+/* Three bands wide, over rows that have room for that. */
+static convolution random_convolution(int inputs, int outputs) {
+    int bands = between(1, 12), row = (bands + 2) * inputs, taps = between(1, 3);
+    return (convolution){between(1, 30),
+                         bands,
+                         outputs,
+                         taps,
+                         3 * inputs,
+                         row,
+                         row,
+                         inputs,
+                         bands * outputs,
+                         random_bytes((size_t)outputs * taps * 3 * inputs, -128, 127),
+                         random_floats((size_t)outputs, 0, 1e-3),
+                         random_floats((size_t)outputs, 0, 90)};
+}
+
+static const uint8_t *random_input(const convolution *layer) {
+    return random_bytes((size_t)(layer->times + layer->taps) * layer->tap_stride, 0,
+                        ACTIVATION_MAX);
+}
+
+static void convolve_bytes(void **state) {
     for (int round = 0; round < 40; round++) {
-        int outputs = CHANNEL_STEP * between(1, 7),
-            inputs = round % 2 ? outputs : 4 * between(1, 8);
-        int bands = between(1, 3), times = between(1, 30), row = (bands + 2) * inputs,
-            taps = between(1, 3);
-        convolution layer = {times,
-                             bands,
-                             outputs,
-                             taps,
-                             3 * inputs,
-                             row,
-                             row,
-                             inputs,
-                             bands * outputs,
-                             inputs,
-                             random_bytes((size_t)outputs * taps * 3 * inputs, -128, 127),
-                             random_floats((size_t)outputs, 0, 1e-3),
-                             random_floats((size_t)outputs, 0, 90),
-                             round % 2 ? random_floats((size_t)outputs, 0, 0.5) : NULL};
-        const uint8_t *in = random_bytes((size_t)(times + taps) * row, 0, ACTIVATION_MAX);
-        int count = times * bands * outputs, differing = 0, inside_range = 0;
+        int outputs = CHANNEL_STEP * between(1, 7);
+        convolution layer = random_convolution(round % 2 ? outputs : 4 * between(1, 8), outputs);
+        layer.skip_offset = layer.in_band_stride;
+        layer.skip_scales = round % 2 ? random_floats((size_t)outputs, 0, 0.5) : NULL;
+        const uint8_t *in = random_input(&layer);
+        int count = layer.times * layer.out_time_stride, differing = 0, inside_range = 0;
         uint8_t *out[2] = {scratch((size_t)count, 1), scratch((size_t)count, 1)};
         const kernel_set *kernels;
-        BOTH (kernels) kernels->convolve(&layer, in, out[i]);
+        BOTH (kernels) kernels->convolve_bytes(&layer, in, out[i]);
         for (int n = 0; n < count; n++) {
             assert_close(out[1][n], out[0][n], 1);
             differing += out[1][n] != out[0][n];
@@ -152,7 +160,7 @@ static void convolve(void **state) {
     }
 }
 
-static void pool_and_dot(void **state) {
+static void pool_bytes_and_dot(void **state) {
     for (int round = 0; round < 10; round++) {
         int channels = CHANNEL_STEP * between(1, 8), times = between(1, 100),
             dimension = 4 * between(1, 128);
@@ -164,13 +172,121 @@ static void pool_and_dot(void **state) {
         TWO(products, (size_t)channels);
         const kernel_set *kernels;
         BOTH (kernels) {
-            kernels->pool(values, logits, 0.09F, times, channels, sums[i]);
+            kernels->pool_bytes(values, logits, 0.09F, times, channels, sums[i]);
             kernels->dot(packed, (size_t)channels, dimension, vector, products[i]);
         }
         for (int k = 0; k < 3; k++)
             assert_all_close(sums[1] + k * channels, sums[0] + k * channels, (size_t)channels,
                              2e-5);
         assert_all_close(products[1], products[0], (size_t)channels, 0);
+    }
+}
+
+/* Brings one sign of each narrow sum's weights to the very limit. */
+static void narrow(convolution *layer) {
+    int8_t *weights = (int8_t *)layer->weights;
+    int count = layer->taps * layer->run;
+    for (int output = 0; output < layer->outputs; output++)
+        for (int first = 0; first < count; first += NARROW_RUN) {
+            int room[2][2] = {{258, 258}, {258, 258}}, sign = between(-1, 1);
+            for (int i = first; i < first + NARROW_RUN; i++) {
+                int8_t *weight = weights + packed_index((size_t)output, i, count);
+                int *left = &room[i / 2 % 2][*weight < 0], size = MIN(abs(*weight), *left);
+                if (*weight * sign < 0) size = 0;
+                *weight = (int8_t)(*weight < 0 ? -size : size);
+                *left -= size;
+            }
+        }
+    layer->narrow = true;
+}
+
+static void convolve_floats(void **state) {
+    for (int round = 0; round < 40; round++) {
+        int inputs = round % 2 ? NARROW_RUN * between(1, 3) : between(1, 8) * 4;
+        convolution layer = random_convolution(inputs, CHANNEL_STEP * between(1, 7));
+        size_t count = (size_t)layer.times * layer.out_time_stride;
+        if (round % 2) narrow(&layer);
+        layer.rows = (const row_scale *)random_floats(4 * (size_t)layer.times, 0.5, 2);
+        layer.row_stride = between(1, 2);
+        layer.totals = random_floats((size_t)layer.outputs, -3000, 3000);
+        layer.addend = round % 3 ? random_floats(count, -50, 50) : NULL;
+        layer.addend_stride = between(0, 1) * layer.out_time_stride;
+        layer.floor = round % 5 ? -INFINITY : 30;
+        uint8_t *in = (uint8_t *)random_input(&layer);
+        memset(in, ACTIVATION_MAX, (size_t)layer.tap_stride);
+        TWO(out, count);
+        const kernel_set *kernels;
+        BOTH (kernels) kernels->convolve_floats(&layer, in, out[i]);
+        assert_all_close(out[1], out[0], count, 1e-6);
+    }
+}
+
+static affine_row random_row(bool affine) {
+    size_t count = CHANNEL_STEP * (size_t)between(1, 20);
+    return (affine_row){random_floats(count, -3, 3), affine ? random_floats(count, -2, 2) : NULL,
+                        random_floats(count, -1, 1), (int)count};
+}
+
+static void range_and_quantise(void **state) {
+    for (int round = 0; round < 40; round++) {
+        affine_row row = random_row(round % 2);
+        float ranges[2][2] = {{0, 0}, {0, 0}}, gain = round % 4 ? 25 : 1e12F;
+        uint8_t *out[2] = {scratch((size_t)row.count, 1), scratch((size_t)row.count, 1)};
+        const kernel_set *kernels;
+        BOTH (kernels) {
+            kernels->range(&row, ranges[i]);
+            kernels->quantise(&row, gain, 60, out[i]);
+        }
+        assert_all_close(ranges[1], ranges[0], 2, 1e-6);
+        int differing = 0;
+        for (int n = 0; n < row.count; n++) differing += abs(out[1][n] - out[0][n]);
+        assert_true(differing <= 1);
+    }
+}
+
+static void map(void **state) {
+    for (int round = 0; round < 10 * FUNCTION_END; round++) {
+        elementwise job = {random_row(between(0, 1)), .multiply = between(0, 1), .offset = 0.25F,
+                           .function = round % FUNCTION_END};
+        job.other = between(0, 2) ? random_floats((size_t)job.row.count, -40, 40) : NULL;
+        job.floor = job.function == FUNCTION_SQRT || between(0, 1) ? 0.5F : -INFINITY;
+        TWO(out, (size_t)job.row.count);
+        const kernel_set *kernels;
+        BOTH (kernels) kernels->map(&job, out[i]);
+        assert_all_close(out[1], out[0], (size_t)job.row.count, 1e-5);
+    }
+}
+
+static void average_and_pool(void **state) {
+    for (int round = 0; round < 20; round++) {
+        int channels = CHANNEL_STEP * between(1, 8), times = between(1, 100), stride = channels + 5;
+        const float *values = random_floats((size_t)times * stride, -2, 5);
+        const float *logits = round % 2 ? random_floats((size_t)times * channels, 100, 200) : NULL;
+        TWO(averages, (size_t)channels);
+        TWO(sums, 4 * (size_t)channels);
+        const kernel_set *kernels;
+        BOTH (kernels) {
+            kernels->average(values, stride, times, channels, round % 2, averages[i]);
+            kernels->pool_floats(values, stride, logits, channels, times, channels, sums[i]);
+        }
+        assert_all_close(averages[1], averages[0], (size_t)channels, 1e-5);
+        for (int k = 0; k < 4; k++)
+            assert_all_close(sums[1] + k * channels, sums[0] + k * channels, (size_t)channels,
+                             2e-5);
+    }
+}
+
+static void project(void **state) {
+    for (int outputs = 4; outputs <= 208; outputs += 12) {
+        int inputs = between(1, 100);
+        const int8_t *weights = random_bytes((size_t)inputs * outputs, -128, 127);
+        const float *in = random_floats((size_t)inputs, -1, 1);
+        TWO(out, (size_t)outputs);
+        const kernel_set *kernels;
+        BOTH (kernels)
+            for (int twice = 0; twice < 2; twice++)
+                kernels->project(weights, in, inputs, outputs, out[i]);
+        assert_all_close(out[1], out[0], (size_t)outputs, 1e-5);
     }
 }
 
@@ -193,8 +309,13 @@ int main(void) {
             cmocka_unit_test_prestate(filters_logs_and_rows, kernels),
             cmocka_unit_test_prestate(multiply, kernels),
             cmocka_unit_test_prestate(mixtures, kernels),
-            cmocka_unit_test_prestate(convolve, kernels),
-            cmocka_unit_test_prestate(pool_and_dot, kernels)};
+            cmocka_unit_test_prestate(convolve_bytes, kernels),
+            cmocka_unit_test_prestate(convolve_floats, kernels),
+            cmocka_unit_test_prestate(range_and_quantise, kernels),
+            cmocka_unit_test_prestate(map, kernels),
+            cmocka_unit_test_prestate(average_and_pool, kernels),
+            cmocka_unit_test_prestate(project, kernels),
+            cmocka_unit_test_prestate(pool_bytes_and_dot, kernels)};
         if (kernels)
             failures += cmocka_run_group_tests_name(spkv_kernels(choice)->name, tests, NULL, NULL);
     }
