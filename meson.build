@@ -29,8 +29,12 @@ endif
 install_headers('include/spkv.h')
 import('pkgconfig').generate(libspkv, name: 'spkv', description: 'Speaker verification')
 
-sndfile = dependency('sndfile', required: get_option('tool').disable_auto_if(meson.is_subproject()))
-if sndfile.found()
+tool_wanted = get_option('tool').disable_auto_if(meson.is_subproject())
+ffmpeg = [dependency('libavformat', version: '>= 59.27', required: tool_wanted),
+          dependency('libavcodec', required: tool_wanted),
+          dependency('libswresample', required: tool_wanted),
+          dependency('libavutil', required: tool_wanted)]
+if ffmpeg[0].found() and ffmpeg[1].found() and ffmpeg[2].found() and ffmpeg[3].found()
   subdir('examples/cli')
 endif
 

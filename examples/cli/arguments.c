@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "audio.h"
+#include "raw.h"
 
 enum { MOST_THREADS = 64 };
 
@@ -35,7 +35,7 @@ static const struct {
     {MODEL, "model", "FILE", "instead of the built-in model"},
     {SET, "set", "OPTION=VALUE", "a library option; can be repeated"},
     {FALSE_ACCEPT, "false-accept", "RATE", "share of impostors that may be accepted (0.01)"},
-    {RATE, "rate", "HZ", "the audio is raw PCM at this rate"},
+    {RATE, "rate", "HZ", "audio with no header is raw PCM at this rate"},
     {CHANNELS, "channels", "N", "of raw PCM (1)"},
     {ENCODING, "encoding", "NAME", "of raw PCM: s16 (the default), f32, ulaw or alaw"},
     {THREADS, "threads", "N", "for work on many clips (all cores)"},
@@ -80,22 +80,9 @@ long integer_option(const arguments *given, int letter, long otherwise, long lea
 }
 
 static void describe_raw_audio(const arguments *given) {
-    static const struct {
-        const char *name;
-        int format;
-    } encodings[] = {{"s16", SF_FORMAT_PCM_16},
-                     {"f32", SF_FORMAT_FLOAT},
-                     {"ulaw", SF_FORMAT_ULAW},
-                     {"alaw", SF_FORMAT_ALAW}};
-    const char *name = option(given, ENCODING);
-    if (name || option(given, CHANNELS)) required_option(given, RATE);
-    size_t i = 0;
-    while (name && strcmp(encodings[i].name, name) != 0)
-        if (++i == COUNT_OF(encodings))
-            fail("--encoding must be s16, f32, ulaw or alaw, not '%s'", name);
-    raw_audio = (SF_INFO){.samplerate = (int)integer_option(given, RATE, 0, 8000, 192000),
-                          .channels = (int)integer_option(given, CHANNELS, 1, 1, 32),
-                          .format = SF_FORMAT_RAW | SF_ENDIAN_LITTLE | encodings[i].format};
+    if (option(given, ENCODING) || option(given, CHANNELS)) required_option(given, RATE);
+    raw_describe((int)integer_option(given, RATE, 0, 8000, 192000),
+                 (int)integer_option(given, CHANNELS, 1, 1, 32), option(given, ENCODING));
 }
 
 void parse_arguments(int count, char **words, const char *allowed, arguments *parsed) {

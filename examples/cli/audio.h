@@ -2,20 +2,17 @@
 #ifndef AUDIO_H
 #define AUDIO_H
 
-#include "source.h"
-
-/* What --rate, --channels and --encoding say. With a rate, audio has no header. */
-extern SF_INFO raw_audio;
+#include "decoder.h"
 
 typedef struct {
     source from;
-    SNDFILE *file;
+    decoder *decoder;
     spkv_audio_format format;
     float *block;
     uint64_t samples_read;
 } audio_reader;
 
-/* The reader must not move while it is open. */
+/* Fails for a rate or channels past the library's limits. The reader must not move while open. */
 void audio_open(audio_reader *reader, const char *path);
 /* Fills `block`, and returns how many samples of each channel it holds; 0 at the end. */
 size_t audio_read(audio_reader *reader);

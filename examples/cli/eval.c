@@ -155,10 +155,14 @@ static void print_table(const evaluation *work) {
     printf("%zu owner and %zu impostor trials; 95 %% intervals in brackets\n", work->runs->targets,
            work->runs->count - work->runs->targets);
     for (size_t s = 0; s < work->system_count; s++) {
-        printf("\n%s\n%-*s", work->runs[s].strategy, width, "condition");
+        putchar('\n');
+        print_field(work->runs[s].strategy);
+        printf("\n%-*s", width, "condition");
         for (int m = 0; m < METRICS; m++) printf("%*s", CELL, columns[m].heading);
         for (size_t c = 0; c < work->condition_count; c++) {
-            printf("\n%-*s", width, work->conditions[c].name);
+            putchar('\n');
+            print_field(work->conditions[c].name);
+            printf("%*s", width - (int)strlen(work->conditions[c].name), "");
             for (int m = 0; m < METRICS; m++) {
                 const estimate *found = &work->runs[c * work->system_count + s].metrics[m];
                 double scale = columns[m].scale;

@@ -8,9 +8,10 @@
 #include <sys/stat.h>
 
 #include "audio.h"
+#include "text.h"
 #include "workers.h"
 
-enum { MAX_LIST_BYTES = 1 << 29, MAX_DEPTH = 8 };
+enum { MAX_DEPTH = 8 };
 
 char *folder_of(const char *path) {
     char *copy = format_text("%s", path);
@@ -21,12 +22,6 @@ char *folder_of(const char *path) {
 
 char *resolve_path(const char *folder, const char *given) {
     return *given == '/' ? format_text("%s", given) : format_text("%s/%s", folder, given);
-}
-
-line_reader lines_of(const char *path) {
-    size_t size;
-    char *text = read_file(path, MAX_LIST_BYTES, &size);
-    return (line_reader){.next = text, .end = text + size};
 }
 
 void list_add(clip_list *list, const char *speaker, const char *given, char *path) {
@@ -50,43 +45,78 @@ static mode_t type_of(const char *path) {
     return status.st_mode & S_IFMT;
 }
 
-static bool is_heading(const char *field) {
-    static const char *const words[] = {"path", "file", "audio", "clip", "wav", "recording"};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (strcasestr(field, words[i]) && !strpbrk(field, "./")) return true;
-    return false;
+static bool is_file(const char *path) {
+    mode_t type = type_of(path);
+    return type && type != S_IFDIR;
+}
+
+static char *add_clip(void *shared, const char *const *fields) {
+    const list_filling *filling = shared;
+    const char *given = fields[1];
+    bool from_here = filling->is_kaldi && is_file(given);
+    char *path = resolve_path(from_here ? "." : filling->folder, given), *fault;
+    if (is_file(path)) {
+        list_add(filling->list, fields[0], given, path);
+        return NULL;
+    }
+    if (given[strlen(given) - 1] == '|')
+        fault =
+            format_text("it is a command, and commands are not run; name the audio file itself");
+    else if (type_of(path)) fault = format_text("%s is a folder, not a clip", path);
+    else if (!is_utf8(given))
+        fault = format_text("there is no file %s; save the list as UTF-8", path);
+    else if (filling->is_kaldi && *given != '/')
+        fault = format_text("there is no file %s, here or beside the list", given);
+    else fault = format_text("there is no file %s", path);
+    free(path);
+    return fault;
+}
+
+/* NULL unless a clip stands in another column than the second of two. */
+static char *find_misplaced_clip(const list_filling *filling, const row *fields) {
+    bool found = false;
+    for (size_t i = 0; !found && i < MIN(fields->count, (size_t)MAX_FIELDS); i++) {
+        char *path = resolve_path(filling->folder, fields->fields[i]);
+        found = is_file(path);
+        free(path);
+    }
+    return found ? format_text("its columns are not just the speaker and then the path; put a row "
+                               "of headings above them, with 'speaker' and 'path'")
+                 : NULL;
 }
 
 /* Names and paths can hold commas and spaces, so the reading that names a real file wins. */
-static char *parse_line(const char *line, const char *folder, bool first, clip_list *list) {
+static char *add_line(void *shared, const char *line, const char *separators) {
     char *fault = NULL;
-    bool heading = false;
     row fields;
-    for (const char *separator = strchr(line, '\t') ? "\t" : ",; "; *separator; separator++) {
-        split_line(line, *separator, 2, &fields);
-        if (fields.count != 2 || !*fields.fields[0]) continue;
-        char *path = resolve_path(folder, fields.fields[1]);
-        if (type_of(path) && type_of(path) != S_IFDIR) {
-            list_add(list, fields.fields[0], fields.fields[1], path);
-            free(fault);
-            return NULL;
+    for (; *separators; separators++) {
+        split_line(line, *separators, 2, &fields);
+        char *found = NULL;
+        if (fields.count == 2 && *fields.fields[0]) {
+            found = add_clip(shared, fields.fields);
+            if (!found) {
+                free(fault);
+                return NULL;
+            }
         }
-        heading |= first && is_heading(fields.fields[1]);
-        if (!fault) fault = format_text("there is no file %s", path);
-        free(path);
+        if (!fault && fields.count >= 2) fault = find_misplaced_clip(shared, &fields);
+        if (fault) free(found);
+        else fault = found;
     }
-    if (!heading)
-        return fault ? fault : format_text("it needs two columns, the speaker and the path");
-    free(fault);
-    return NULL;
+    return fault ? fault : format_text("it needs two columns, the speaker and the path");
 }
 
-char *list_parse(line_reader *reader, const char *folder, clip_list *list) {
-    char *fault = NULL;
-    for (const char *line, *before = NULL; !fault && (line = next_line(reader)); before = line)
-        fault = parse_line(line, folder, !before, list);
-    return reader->fault ? format_text("%s", reader->fault) : fault;
-}
+const table_kind list_table = {
+    {{"speaker",
+      {"^speaker$", "^(speaker|spkr?|talker)(id|name|no|number|label)?$",
+       "^(client|person|user|subject|voice)(id|name)?$", "^(id|name|label)$"}},
+     {"path",
+      {"^path$", "^(audio|wav|clip|recording)(file)?path$|^(audio|wav)(file|filename)?$",
+       "^(file)?path$|^file(name)?$", "(path|file|filename)$",
+       "path|file|audio|clip|wav|recording"}}},
+    2,
+    add_clip,
+    add_line};
 
 /* Transcripts and the like often lie beside the audio. */
 static int may_hold_audio(const struct dirent *entry) {
@@ -127,12 +157,11 @@ clip_list list_read(const char *path) {
     if (type_of(path) == S_IFDIR) {
         add_folder(&list, path, NULL, 0);
     } else {
-        line_reader reader = lines_of(path);
-        char *text = reader.next, *folder = folder_of(path),
-             *fault = list_parse(&reader, folder, &list);
-        if (fault) fail("%s, line %zu: %s", path, reader.number, fault);
+        const char *ending = strrchr(path, '.');
+        char *folder = folder_of(path);
+        table_read(path, &list_table,
+                   &(list_filling){&list, folder, ending && strcmp(ending, ".scp") == 0});
         free(folder);
-        free(text);
     }
     if (!list.count) fail("%s names no clips", path);
     return list;

@@ -2,7 +2,7 @@
 #ifndef LIST_H
 #define LIST_H
 
-#include "rows.h"
+#include "table.h"
 
 typedef struct {
     char *speaker;
@@ -19,15 +19,20 @@ typedef struct {
 clip_list list_read(const char *path);
 /* One audio file, or all under a folder, with no speakers. */
 clip_list list_read_sounds(const char *path);
-/* Returns NULL, or a message to free that says what is wrong with the reader's last line. */
-char *list_parse(line_reader *reader, const char *folder, clip_list *list);
+/* What table_parse() needs to fill a list. */
+typedef struct {
+    clip_list *list;
+    const char *folder;
+    bool is_kaldi; /* and so its paths start from the working folder */
+} list_filling;
+extern const table_kind list_table;
+
 /* Takes over `path`, and copies the others. */
 void list_add(clip_list *list, const char *speaker, const char *given, char *path);
 void list_free(clip_list *list);
 /* Fails on the first clip that cannot be opened, before any long work begins. */
 void list_check_audio(const clip_list *list, int threads);
 
-line_reader lines_of(const char *path);
 char *folder_of(const char *path);
 char *resolve_path(const char *folder, const char *given);
 

@@ -1,14 +1,15 @@
 tool_arguments = ['-D_GNU_SOURCE']
-tool_dependencies = [sndfile, kissfft, libm, threads]
+tool_dependencies = [ffmpeg, kissfft, libm, threads]
 tool_include = include_directories('.')
-tool_audio_sources = files('audio.c', 'saving.c', 'source.c', 'tool.c')
-tool_list_sources = files('list.c', 'rows.c', 'workers.c')
+tool_audio_sources = files('audio.c', 'decoder.c', 'packets.c', 'raw.c', 'saving.c', 'source.c', 'text.c', 'tool.c',
+                           'wav.c')
+tool_list_sources = files('arguments.c', 'list.c', 'rows.c', 'table.c', 'trials.c', 'workers.c')
 
 tool = executable('spkv',
   tool_audio_sources, tool_list_sources,
-  'arguments.c', 'calibration.c', 'degrade.c', 'enroll.c', 'eval.c', 'features.c', 'info.c',
+  'calibration.c', 'degrade.c', 'enroll.c', 'eval.c', 'features.c', 'info.c',
   'main.c', 'metrics.c', 'output.c', 'plot.c', 'roster.c', 'score.c', 'store.c', 'train.c',
-  'trials.c', 'verifier.c', 'verify.c',
+  'verifier.c', 'verify.c',
   c_args: tool_arguments,
   dependencies: [spkv_dep, tool_dependencies],
   install: true,

@@ -3,21 +3,15 @@
 #include <inttypes.h>
 #include <math.h>
 
-static bool is_control(char c) { return (unsigned char)c < ' ' || c == 0x7f; }
+#include "text.h"
 
-void print_field(const char *text) {
-    for (; *text; text++) {
-        if (is_control(*text)) printf("\\x%02x", *text);
-        else putchar_unlocked(*text);
-    }
-}
+void print_field(const char *text) { write_text(stdout, text, AS_PLAIN); }
+
+void print_cell(const char *text) { write_text(stdout, text, AS_CELL); }
 
 void print_json_text(const char *text) {
     putchar('"');
-    for (; *text; text++) {
-        if (is_control(*text)) printf("\\u%04x", *text);
-        else printf(*text == '"' || *text == '\\' ? "\\%c" : "%c", *text);
-    }
+    write_text(stdout, text, AS_JSON);
     putchar('"');
 }
 

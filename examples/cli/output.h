@@ -4,8 +4,9 @@
 
 #include "tool.h"
 
-/* On one line and in one column: control characters are written as \xNN. */
+/* In the styles of text.h. */
 void print_field(const char *text);
+void print_cell(const char *text);
 void print_json_text(const char *text);
 /* `,"name":value`, with null for a value that is not finite. */
 void print_json_number(const char *name, double value);

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "text.h"
+
 enum { LEFT = 64, TOP = 40, SIDE = 440, PANEL_WIDTH = 320, PANEL_HEIGHT = 200, BARS = 50 };
 
 /* Okabe and Ito's colours, which stay apart for colour-blind readers. */
@@ -40,10 +42,7 @@ static void end(picture *svg, const char *path) {
 /* Takes over `text`. */
 static void label(const picture *svg, double x, double y, const char *attributes, char *text) {
     fprintf(svg->out, "<text x='%.1f' y='%.1f' %s>", x, y, attributes);
-    for (const char *c = text; *c; c++) {
-        if (*c == '<' || *c == '>' || *c == '&') fprintf(svg->out, "&#%d;", *c);
-        else fputc((unsigned char)*c < ' ' ? ' ' : *c, svg->out);
-    }
+    write_text(svg->out, text, AS_XML);
     fputs("</text>\n", svg->out);
     free(text);
 }
@@ -58,7 +57,8 @@ static double probit(double rate) {
     double low = -9, high = 9;
     while (high - low > 1e-4) {
         double middle = (low + high) / 2;
-        *(erfc(-middle * M_SQRT1_2) / 2 < rate ? &low : &high) = middle;
+        if (erfc(-middle * M_SQRT1_2) / 2 < rate) low = middle;
+        else high = middle;
     }
     return low;
 }

@@ -27,7 +27,7 @@ static void *score_clip(void *shared, size_t index) {
 static void print_rows(void *shared, size_t index, void *product) {
     const scoring *work = shared;
     const spkv_result *result = product;
-    void (*print_text)(const char *) = work->json ? print_json_text : print_field;
+    void (*print_text)(const char *) = work->json ? print_json_text : print_cell;
     for (size_t i = 0; i < work->speakers.count; i++, result++) {
         if (work->json) fputs("{\"speaker\":", stdout);
         print_text(work->speakers.speakers[i].name);

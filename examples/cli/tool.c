@@ -7,13 +7,18 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "text.h"
+
 _Thread_local spkv_error last_error = {.size = sizeof last_error};
 static int failure_status = EXIT_ERROR;
 
 __attribute__((format(printf, 1, 0))) static void report(const char *format, va_list arguments) {
+    /* Nothing is allocated, since the message may be that memory has run out. */
+    char message[16384];
+    vsnprintf(message, sizeof message, format, arguments);
     flockfile(stderr);
     fputs(isatty(STDERR_FILENO) ? "\r\033[Kspkv: " : "spkv: ", stderr);
-    vfprintf(stderr, format, arguments);
+    write_text(stderr, message, AS_PLAIN);
     fputc('\n', stderr);
     funlockfile(stderr);
 }

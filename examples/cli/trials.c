@@ -53,18 +53,49 @@ static void try_all_pairs(trial_set *trials) {
     }
 }
 
-/* Adds the line's two sides, each under its id, with "1" or "0" for its given path. */
-static bool parse_trial(const char *line, clip_list sides[2]) {
-    row fields;
-    split_line(line, strchr(line, '\t') ? '\t' : strchr(line, ',') ? ',' : ' ', 0, &fields);
-    if (fields.count != 3) return false;
-    const char *const *field = fields.fields;
-    bool kaldi = strcmp(field[2], "target") == 0 || strcmp(field[2], "nontarget") == 0;
-    if (!kaldi && strcmp(field[0], "0") != 0 && strcmp(field[0], "1") != 0) return false;
-    const char *label = !kaldi ? field[0] : *field[2] == 't' ? "1" : "0";
-    for (int side = 0; side < 2; side++) list_add(&sides[side], field[side + !kaldi], label, NULL);
-    return true;
+/* "1" for a target, "0" for a nontarget, or NULL. */
+static const char *label_of(const char *field) {
+    static const char *const words[] = {"0", "1", "nontarget", "target", "false", "true"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strcasecmp(field, words[i]) == 0) return words[i % 2];
+    return NULL;
 }
+
+/* Adds the trial's two sides, each under its id, with the label for its given path. */
+static char *add_trial(void *shared, const char *const *fields) {
+    clip_list *sides = shared;
+    const char *label = label_of(fields[2]);
+    if (!label) return format_text("'%s' is not target, nontarget, 1 or 0", fields[2]);
+    for (int side = 0; side < 2; side++) list_add(&sides[side], fields[side], label, NULL);
+    return NULL;
+}
+
+static char *add_trial_line(void *sides, const char *line, const char *separators) {
+    row fields;
+    const char *const *field = fields.fields;
+    for (; *separators; separators++) {
+        split_line(line, *separators, 0, &fields);
+        if (fields.count != 3) continue;
+        /* Ids can be 0 and 1, but are not called target. */
+        if (label_of(field[0]) && !(label_of(field[2]) && field[2][1]))
+            return add_trial(sides, (const char *[]){field[1], field[2], field[0]});
+        if (label_of(field[2])) return add_trial(sides, field);
+    }
+    return format_text("a trial is 'ENROLLED TEST target|nontarget' or '1|0 ENROLLED TEST', unless "
+                       "columns are headed 'enrolled', 'test' and 'label'");
+}
+
+const table_kind trial_table = {
+    {{"enrolled",
+      {"^(enroll?(ed|ment)?|model|reference)(id|path|file|wav)?$", "^speaker(id)?$",
+       "^(path|file|audio|wav|clip|utt|utterance)1$"}},
+     {"test",
+      {"^(test|probe|segment)(id|path|file|wav)?$", "^utt(erance)?(id)?$",
+       "^(path|file|audio|wav|clip|utt|utterance)2$"}},
+     {"label", {"^label$", "^((is)?target(type)?|same(speaker)?|key|truth)$"}}},
+    3,
+    add_trial,
+    add_trial_line};
 
 /* The clips of each id: from the list that defines ids if there is one, or else the id is a path.
  */
@@ -93,13 +124,7 @@ static void resolve_ids(const speaker_set *ids, const char *list_path, const cha
 
 static void read_trial_list(const arguments *given, const char *path, trial_set *trials) {
     clip_list sides[2] = {0};
-    line_reader reader = lines_of(path);
-    char *text = reader.next;
-    for (const char *line; (line = next_line(&reader));)
-        if (!parse_trial(line, sides))
-            reader.fault = "a trial is 'ENROLLED TEST target|nontarget' or '1|0 ENROLLED TEST'";
-    if (reader.fault) fail("%s, line %zu: %s", path, reader.number, reader.fault);
-    free(text);
+    table_read(path, &trial_table, sides);
     speaker_set enrolled_ids = speakers_of(&sides[0]), test_ids = speakers_of(&sides[1]);
     resolve_ids(&enrolled_ids, option(given, ENROLL), path, &trials->enrolment);
     resolve_ids(&test_ids, option(given, TEST), path, &trials->test_list);

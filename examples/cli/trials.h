@@ -23,6 +23,9 @@ typedef struct {
     size_t test_count;
 } trial_set;
 
+/* For table_parse(). It fills two clip lists, the enrolled sides and the tested ones. */
+extern const table_kind trial_table;
+
 void trials_read(const arguments *given, trial_set *trials);
 void trials_free(trial_set *trials);
 

@@ -1,6 +1,7 @@
 /* verify, identify and compare. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "audio.h"
 #include "commands.h"
@@ -131,9 +132,16 @@ static void print_matches_as_json(const question *asked, size_t count) {
     puts("]}");
 }
 
+/* An id must not pass for one of the other two answers. */
+static void print_identity(const char *id) {
+    if (strcmp(id, "unknown") == 0 || strncmp(id, "undecided", strlen("undecided")) == 0)
+        printf("\\x%02x", *id++);
+    print_field(id);
+}
+
 static void print_matches(const question *asked, size_t count) {
     const spkv_result *best = asked->results;
-    if (best->decision == SPKV_ACCEPT) print_field(spkv_gallery_id(asked->gallery, best->index));
+    if (best->decision == SPKV_ACCEPT) print_identity(spkv_gallery_id(asked->gallery, best->index));
     else if (best->decision == SPKV_REJECT) fputs("unknown", stdout);
     else printf("undecided: %s", spkv_reason_name(best->reason));
     putchar('\n');

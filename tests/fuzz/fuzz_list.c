@@ -1,22 +1,27 @@
-/* The tool's lists, and the splitting that its trial lists use. */
-#include "list.h"
+/* The tool's lists and trials files. */
+#include "trials.h"
 
 /* After the tool's header, since cmocka makes a macro of fail. */
 #include "exercise.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+static void parse(const uint8_t *data, size_t size, const table_kind *kind, void *shared) {
     char *text = (char *)copy_of(data, size);
-    clip_list list = {0};
-    free(list_parse(&(line_reader){.next = text, .end = text + size},
-                    "/usr/share/pocketsphinx/test/data/cards", &list));
+    free(table_parse(&(line_reader){.next = text, .end = text + size}, kind, shared));
+    free(text);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    clip_list list = {0}, sides[2] = {0};
+    parse(data, size, &list_table,
+          &(list_filling){&list, "/usr/share/pocketsphinx/test/data/cards", size % 2});
     speaker_set speakers = speakers_of(&list);
     for (size_t i = 0; i < list.count; i++)
         if (speakers_find(&speakers, list.entries[i].speaker) == speakers.count) abort();
     speakers_free(&speakers);
     list_free(&list);
-    line_reader reader = {.next = memcpy(text, data, size), .end = text + size};
-    row fields;
-    for (const char *line; (line = next_line(&reader));) split_line(line, ' ', 0, &fields);
-    free(text);
+    parse(data, size, &trial_table, sides);
+    if (sides[0].count != sides[1].count) abort();
+    list_free(&sides[0]);
+    list_free(&sides[1]);
     return 0;
 }

@@ -29,7 +29,12 @@ SEEDS = {
         for encoding in range(4)
         for strategy in (0, 4, 5)
     ],
-    "list": [b'\xef\xbb\xbfspeaker,path\r\n"a ""b""";001.wav\n# note\nc\t002.wav\t\nd  003.wav\n'],
+    "list": [
+        b'\xef\xbb\xbfspeaker,path\r\n"a ""b""";001.wav\n# note\nc\t002.wav\t\nd  003.wav\n',
+        b'sep=;\nTitle\nnote;path;speaker\n"a\r\nb";001.wav;c\n',
+        b"1 a b\ntest,label,enrolled\na,target,b\n",
+    ],
+    "wav": [b"RF64\0\0\0\0WAVEdata\3\0\0\0abc\0LIST\4\0\0\0INFO" * 2, "=é\u202e<".encode()],
 }
 
 for target, inputs in SEEDS.items():
