@@ -7,26 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-import soundfile
 import spkv
 from spkv import _abi
 
 RATE = 16000
-
-
-@pytest.fixture(scope="module")
-def voice(reader):
-    return [soundfile.read(path, dtype="int16")[0] for path in reader]
-
-
-@pytest.fixture(scope="module")
-def other(cards):
-    return [soundfile.read(path)[0] for path in cards]
-
-
-@pytest.fixture(scope="module")
-def owner(voice):
-    return spkv.enroll(voice[:3], RATE)
 
 
 def test_it_declares_the_whole_header(root):
@@ -66,7 +50,7 @@ def test_mistakes_raise(owner, voice):
         spkv.verify(owner, voice[3].astype(float), RATE)
     assert caught.value.status == "audio"
     with pytest.raises(spkv.Error, match="channels"):
-        spkv.verify(owner, voice[3][None], RATE)
+        spkv.verify(owner, np.zeros((40, 900)), RATE)
     with pytest.raises(TypeError):
         spkv.verify(owner, voice[3].astype(np.uint8), RATE)
     with pytest.raises(spkv.Error, match="unknown option 'false-acept'"):

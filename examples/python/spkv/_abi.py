@@ -3,11 +3,10 @@
 import ctypes
 import os
 from ctypes import CFUNCTYPE, POINTER, Structure, c_char, c_char_p, c_double, c_void_p
-from ctypes import c_int32 as i32
-from ctypes import c_uint32 as u32
-from ctypes import c_uint64 as u64
 from pathlib import Path
 from typing import Any
+
+from ._calls import Function
 
 _BUNDLED = Path(__file__).with_name("libspkv.so")
 lib = ctypes.CDLL(
@@ -28,6 +27,7 @@ def _struct(**fields: Any) -> Any:
 
 
 ptr, text = c_void_p, c_char_p
+i32, u32, u64 = ctypes.c_int32, ctypes.c_uint32, ctypes.c_uint64
 
 Error = _struct(status=i32, message=c_char * 504)
 Setup = _struct(strategy=ptr, model=ptr, calibration=ptr, options=ptr)
@@ -139,15 +139,41 @@ PLAIN: dict[str, list[Any]] = {
     **{f"{handle}_free": [None, ptr] for handle in _HANDLES},
 }
 
-FUNCTIONS: dict[str, Any] = {}
+# Where a call takes a handle that the user chose, and of which kind.
+HANDLE_ARGUMENTS: dict[str, dict[int, str]] = {
+    "extractor_create": {0: "model"},
+    "model_with_calibration": {1: "calibration"},
+    "session_create": {0: "setup"},
+    "session_verify": {1: "voiceprint"},
+    "session_verify_each": {1: "gallery"},
+    "session_identify": {1: "gallery"},
+    "session_adapt": {1: "voiceprint"},
+    "enrollment_create": {0: "setup"},
+    "enrollment_resume": {1: "voiceprint"},
+    "enrollment_add_session": {1: "session"},
+    "gallery_create": {0: "setup"},
+    "gallery_add": {2: "voiceprint"},
+    "gallery_add_store": {1: "store"},
+    "store_put": {2: "voiceprint", 3: "model"},
+    "store_put_batch": {4: "model"},
+    "store_update": {2: "voiceprint", 3: "voiceprint"},
+    "store_put_calibration": {1: "calibration"},
+    "calibrator_create": {0: "setup"},
+    "calibrator_add_cohort": {1: "voiceprint"},
+    "calibrator_add_voiceprint": {3: "voiceprint"},
+    "calibrator_add_session": {3: "session"},
+}
+
+FUNCTIONS: dict[str, Function] = {}
 
 
 def declare(checked: dict[str, list[Any]], plain: dict[str, list[Any]]) -> None:
-    """Adds calls to FUNCTIONS, from tables like the two above."""
+    """Adds calls to FUNCTIONS, from tables like CHECKED and PLAIN."""
     for name, types in (plain | {key: [i32, *row, ptr] for key, row in checked.items()}).items():
-        FUNCTIONS[name] = getattr(lib, f"spkv_{name}")
-        FUNCTIONS[name].restype, *arguments = types
-        FUNCTIONS[name].argtypes = arguments
+        raw = getattr(lib, f"spkv_{name}")
+        raw.restype, *arguments = types
+        raw.argtypes = arguments
+        FUNCTIONS[name] = Function(raw, name in checked, HANDLE_ARGUMENTS.get(name, {}))
 
 
 declare(CHECKED, PLAIN)

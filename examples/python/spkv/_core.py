@@ -1,22 +1,22 @@
-"""Errors, handles and the conversions that every class needs."""
+"""Handles, and the conversions that every class needs."""
 
 import ctypes
 import dataclasses
 import os
-import threading
 from collections.abc import Mapping
 from ctypes import byref, c_void_p
-from typing import Any, ClassVar, Literal, TypeVar
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any, TypeVar
 
 from . import _abi
 from ._abi import FUNCTIONS
+from ._audio import Audio, Encoding, Format, channels_of
+from ._calls import Error, Guarded, Turns, guarded, pending
 
-Audio = NDArray[Any]
-"""int16, float, or uint8 with an encoding; one row of channels for each instant, or one channel."""
-Encoding = Literal["ulaw", "alaw"]
+__all__ = [
+    "AnyPath", "Audio", "Bytes", "Encoding", "Error", "Format", "Handle", "OptionValues", "Options",
+    "call", "channels_of", "create", "encoded", "guarded", "pending", "pointer_of", "record",
+]  # fmt: skip
+
 OptionValues = Mapping[str, float | str]
 AnyPath = str | os.PathLike[str]
 
@@ -24,26 +24,9 @@ HandleType = TypeVar("HandleType", bound="Handle")
 Record = TypeVar("Record")
 
 
-class Error(Exception):
-    """A call failed. `status` names the cause, such as "not-found" or "too-little"."""
-
-    def __init__(self, status: str, message: str) -> None:
-        super().__init__(status, message)
-        self.status = status
-
-    def __str__(self) -> str:
-        return str(self.args[1])
-
-
-# An exception cannot cross the library, so a callback leaves it here for the call to raise.
-pending = threading.local()
-
-
 def call(name: str, *arguments: Any) -> None:
     error = _abi.Error()
     status = FUNCTIONS[name](*arguments, byref(error))
-    if raised := pending.__dict__.pop("exception", None):
-        raise raised
     if status:
         raise Error(
             FUNCTIONS["status_name"](status).decode(), error.message.decode(errors="replace")
@@ -73,11 +56,35 @@ def record(kind: type[Record], struct: Any) -> Record:
     return kind(**values)
 
 
-class Handle:
+class Owned(c_void_p):
+    """Freed once neither its handle nor any call that is under way refers to it."""
+
+    free: Any = None
+
+    def __del__(self) -> None:
+        if self.free:
+            self.free(self.value)
+
+
+class Borrowed(c_void_p):
+    """Keeps an Owned alive, as does any ctypes struct or array that it is put in."""
+
+    _kind: str
+
+
+_SHARED_BY_THREADS = {"bytes", "options", "model", "calibration", "voiceprint", "store"}
+
+
+class Handle(Guarded):
     """Freed by close(), at the end of a `with` block, or when it is collected."""
 
-    _kind: ClassVar[str]
-    _pointer: c_void_p | None = None
+    _owned: Owned | None = None
+
+    def __new__(cls: type[HandleType], *_: Any, **__: Any) -> HandleType:
+        handle = super().__new__(cls)
+        handle._turns = None if cls._kind in _SHARED_BY_THREADS else Turns()
+        handle._has_readers = cls._kind == "gallery"
+        return handle
 
     @classmethod
     def _wrap(cls: type[HandleType], pointer: c_void_p) -> HandleType:
@@ -86,13 +93,24 @@ class Handle:
         return handle
 
     @property
-    def _as_parameter_(self) -> c_void_p | None:
+    def _pointer(self) -> c_void_p:
+        owned = self._owned
+        if owned is None:
+            raise Error("state", f"the {self._kind} is closed")
+        return owned
+
+    @_pointer.setter
+    def _pointer(self, pointer: c_void_p) -> None:
+        owned = Owned(pointer.value)
+        owned.free = FUNCTIONS[f"{self._kind}_free"].raw
+        self._owned = owned
+
+    @property
+    def _as_parameter_(self) -> c_void_p:
         return self._pointer
 
     def _call(self, name: str, *arguments: Any) -> None:
-        if self._pointer is None:
-            raise Error("state", f"the {self._kind} is closed")
-        call(f"{self._kind}_{name}", self._pointer, *arguments)
+        call(f"{self._kind}_{name}", self, *arguments)
 
     def _create(self, name: str, *arguments: Any) -> c_void_p:
         pointer = c_void_p()
@@ -100,15 +118,13 @@ class Handle:
         return pointer
 
     def _describe(self, name: str, kind: type[Record], struct: Any) -> Record:
+        _owner_of_its_text = self._pointer
         self._call(name, byref(struct))
         return record(kind, struct)
 
-    def close(self, _functions: Mapping[str, Any] = FUNCTIONS) -> None:
-        pointer, self._pointer = self._pointer, None
-        _functions[f"{self._kind}_free"](pointer)
-
-    def __del__(self) -> None:
-        self.close()
+    def close(self) -> None:
+        """A call that another thread has begun runs to its end, and later ones raise."""
+        self._owned = None
 
     def __enter__(self: HandleType) -> HandleType:
         return self
@@ -121,17 +137,24 @@ class Handle:
 
 
 def pointer_of(handle: Handle | None) -> c_void_p | None:
-    """For an optional argument, where a closed handle must not pass for none."""
-    if handle is not None and handle._pointer is None:
-        raise Error("state", f"the {handle._kind} is closed")
-    return None if handle is None else handle._pointer
+    """For a struct, an array or an optional argument. It takes no lock."""
+    if handle is None:
+        return None
+    if not isinstance(handle, Handle):
+        raise TypeError(f"a handle is needed, not {type(handle).__name__}")
+    pointer = Borrowed.from_buffer(handle._pointer)
+    pointer._kind = handle._kind
+    return pointer
 
 
 class Bytes(Handle):
     _kind = "bytes"
 
     def copy(self) -> bytes:
-        return ctypes.string_at(FUNCTIONS["bytes_data"](self), FUNCTIONS["bytes_size"](self))
+        # ctypes.string_at takes its size as an int, and so stops at 2 GiB.
+        pointer = self._pointer
+        size = FUNCTIONS["bytes_size"](pointer)
+        return bytes((ctypes.c_char * size).from_address(FUNCTIONS["bytes_data"](pointer) or 0))
 
 
 class Options(Handle):
@@ -145,32 +168,3 @@ class Options(Handle):
                 self._call("set_text", key, encoded(value))
             else:
                 self._call("set_number", key, value)
-
-
-class Format:
-    """What a handle is fed. Unless it is G.711, that is float32, which holds any int16 exactly."""
-
-    def __init__(self, rate: int, channels: int, encoding: Encoding | None) -> None:
-        if not (0 <= rate < 1 << 32 and 0 <= channels < 1 << 32):
-            raise ValueError(f"{channels} channels at {rate} Hz is no audio format")
-        self.channels, self.companded = channels, encoding is not None
-        self.struct = _abi.AudioFormat(rate, channels, {None: 2, "ulaw": 3, "alaw": 4}[encoding])
-
-    def samples(self, audio: Audio) -> Audio:
-        audio = np.asarray(audio)
-        if audio.ndim not in (1, 2) or channels_of(audio) != self.channels:
-            raise ValueError(f"audio of shape {audio.shape} is not {self.channels} channel(s)")
-        if self.companded and audio.dtype == np.uint8:
-            return np.ascontiguousarray(audio)
-        if not self.companded and audio.dtype.kind == "f":
-            return np.ascontiguousarray(audio, np.float32)
-        if not self.companded and audio.dtype in (np.int16, np.int32):
-            unit = np.float32(-1 / np.iinfo(audio.dtype).min)
-            return np.multiply(audio, unit, dtype=np.float32, order="C")
-        raise TypeError(
-            f"audio is float, int16 or int32, or uint8 with an encoding; not {audio.dtype}"
-        )
-
-
-def channels_of(audio: Audio) -> int:
-    return np.shape(audio)[1] if np.ndim(audio) == 2 else 1

@@ -13,7 +13,8 @@ SavedType = TypeVar("SavedType", bound="Saved")
 class Saved(Handle):
     @classmethod
     def from_bytes(cls: type[SavedType], data: bytes) -> SavedType:
-        return cls._wrap(create(f"{cls._kind}_from_bytes", bytes(data), len(data)))
+        data = bytes(memoryview(data))
+        return cls._wrap(create(f"{cls._kind}_from_bytes", data, len(data)))
 
     def to_bytes(self) -> bytes:
         return Bytes._wrap(self._create("to_bytes")).copy()

@@ -7,17 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._abi import FUNCTIONS
-from ._core import (
-    Audio,
-    Encoding,
-    Format,
-    Handle,
-    Options,
-    OptionValues,
-    channels_of,
-    create,
-    pointer_of,
-)
+from ._audio import Audio, Encoding, Format, channels_of
+from ._calls import taking_turns
+from ._core import Handle, Options, OptionValues, create, pointer_of
 from ._data import Model
 
 
@@ -35,7 +27,7 @@ class Extractor(Handle):
 
     def __init__(
         self,
-        rate: int,
+        rate: float,
         options: OptionValues | None = None,
         model: Model | None = None,
         channels: int = 1,
@@ -50,6 +42,9 @@ class Extractor(Handle):
         )
 
     def _run(self, name: str, count: int, *arguments: Any) -> Features:
+        return taking_turns([self], self, lambda: self._write_rows(name, count, *arguments))
+
+    def _write_rows(self, name: str, count: int, *arguments: Any) -> Features:
         capacity, written = FUNCTIONS["extractor_capacity"](self, count), c_uint64()
         rows = np.empty((capacity, FUNCTIONS["extractor_dimension"](self)), np.float32)
         speech = np.empty(capacity, np.float32)
@@ -66,10 +61,14 @@ class Extractor(Handle):
 
 
 def extract(
-    audio: Audio, rate: int, options: OptionValues | None = None, model: Model | None = None
+    audio: Audio,
+    rate: float,
+    options: OptionValues | None = None,
+    model: Model | None = None,
+    encoding: Encoding | None = None,
 ) -> Features:
     """The features of one whole recording."""
-    with Extractor(rate, options, model, channels_of(audio)) as extractor:
+    with Extractor(rate, options, model, channels_of(audio), encoding) as extractor:
         return Features(
             *map(np.concatenate, zip(extractor.feed(audio), extractor.finish(), strict=True))
         )

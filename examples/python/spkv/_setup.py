@@ -1,9 +1,11 @@
 """The choice of strategy, model, calibration and options."""
 
 from ctypes import byref
+from functools import partial
 from typing import Any
 
 from . import _abi
+from ._calls import expect_kind
 from ._core import Options, create, pointer_of
 from ._data import Calibration, Model
 from ._strategy import Strategy, address_of
@@ -12,6 +14,8 @@ from ._strategy import Strategy, address_of
 class Setup:
     """How to enrol and score. Options have _ for C's -, as in Setup(false_accept=0.001)."""
 
+    _kind = "setup"
+
     def __init__(
         self,
         strategy: str | Strategy | None = None,
@@ -19,8 +23,15 @@ class Setup:
         calibration: Calibration | None = None,
         **options: float | str,
     ) -> None:
+        expect_kind(model, "model")
+        expect_kind(calibration, "calibration")
+        self._choices = (strategy, model, calibration)
+        self._options: dict[str, Any] = options
         self._strategy = None if strategy is None else address_of(strategy)
         self._handles = (model, calibration, Options(options))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(type(self), **self._options), self._choices
 
     @property
     def _as_parameter_(self) -> Any:

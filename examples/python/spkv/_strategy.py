@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from . import _abi
 from ._abi import FUNCTIONS
-from ._core import Error, encoded, pending, record
+from ._calls import Error, guarded
+from ._core import encoded, record
 from ._data import ModelInfo
 
 Floats = NDArray[np.float32]
@@ -35,6 +36,8 @@ class Context:
         self.statistics_size = self.model.mixtures * (2 * self.model.dimension + 1)
 
     def _check(self, name: str, *arguments: Any) -> None:
+        if self._pointer is None:
+            raise Error("state", "a context is valid only during the call that it is given to")
         if status := FUNCTIONS[name](self._pointer, *arguments):
             raise Error(FUNCTIONS["status_name"](status).decode(), f"spkv_{name} failed")
 
@@ -89,41 +92,53 @@ class Strategy:
         raise NotImplementedError
 
 
-def _guarded(method: Callable[..., None]) -> Callable[..., int]:
-    def guarded(pointer: Any, *arguments: Any) -> int:
+def _with_context(method: Callable[..., None]) -> Callable[..., int]:
+    def run(pointer: Any, *arguments: Any) -> None:
+        context = Context(pointer)
         try:
-            method(Context(pointer), *arguments)
-        except BaseException as exception:
-            pending.exception = exception
-            return 1
-        return 0
+            method(context, *arguments)
+        finally:
+            context._pointer = None
 
-    return guarded
+    return guarded(run, is_reported=method.__name__ in ("plan", "score"))
 
 
 def _table_of(own: Strategy) -> Any:
-    def arrays(context: Context, *addresses: int) -> list[Floats]:
-        return list(map(_view, addresses, own.plan(context)))
+    """The strategy gets copies, since it may keep them for longer than the library's memory."""
+    plans: dict[int, tuple[int, int]] = {}
+
+    def lengths(context: Context) -> tuple[int, int]:
+        if context.model.fingerprint not in plans:
+            state, payload = own.plan(context)
+            if not (0 <= state < 1 << 30 and 0 <= payload < 1 << 30):
+                raise ValueError(f"a plan of {state} and {payload} floats is out of range")
+            plans.setdefault(context.model.fingerprint, (state, payload))
+        return plans[context.model.fingerprint]
+
+    def copies(context: Context, *addresses: int) -> list[Floats]:
+        return [view.copy() for view in map(_view, addresses, lengths(context))]
 
     def plan(context: Context, sizes: Any) -> None:
-        sizes.contents.state, sizes.contents.payload = (4 * n for n in own.plan(context))
+        sizes.contents.state, sizes.contents.payload = (4 * n for n in lengths(context))
 
-    def feed(context: Context, state: int, pointer: Any) -> None:
+    def feed(context: Context, address: int, pointer: Any) -> None:
         frames, model = pointer.contents, context.model
-        features = _view(frames.features, frames.count, model.dimension)
-        powers = _view(frames.powers, frames.count, model.filters)
-        own.feed(
-            context, arrays(context, state)[0], features, powers, _view(frames.speech, frames.count)
-        )
+        features = _view(frames.features, frames.count, model.dimension).copy()
+        powers = _view(frames.powers, frames.count, model.filters).copy()
+        [state] = copies(context, address)
+        own.feed(context, state, features, powers, _view(frames.speech, frames.count).copy())
+        _view(address, lengths(context)[0])[:] = state
 
-    def enroll(context: Context, state: int, payload: int) -> None:
-        own.enroll(context, *arrays(context, state, payload))
+    def enroll(context: Context, state_address: int, address: int) -> None:
+        state, payload = copies(context, state_address, address)
+        own.enroll(context, state, payload)
+        _view(address, lengths(context)[1])[:] = payload
 
     def score(context: Context, state: int, payload: int, result: Any) -> None:
-        result[0] = own.score(context, *arrays(context, state, payload))
+        result[0] = own.score(context, *copies(context, state, payload))
 
     methods: list[Callable[..., None]] = [plan, feed, enroll, score]
-    calls = {m.__name__: _abi.STRATEGY_CALLS[m.__name__](_guarded(m)) for m in methods}
+    calls = {m.__name__: _abi.STRATEGY_CALLS[m.__name__](_with_context(m)) for m in methods}
     return _abi.Strategy(own.version, encoded(own.name), None, encoded(own.model), **calls)
 
 

@@ -1,8 +1,9 @@
 """Enrolling, verifying and identifying."""
 
 import ctypes
-from collections.abc import Iterable, Sequence
-from ctypes import byref
+import warnings
+from collections.abc import Iterable
+from ctypes import byref, c_void_p
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,15 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _abi
-from ._core import (
-    Audio,
-    Encoding,
-    Format,
-    Handle,
-    channels_of,
-    create,
-    record,
-)
+from ._audio import Audio, Encoding, Format, channels_of, recordings_in
+from ._calls import Error, expect_kind, taking_turns
+from ._core import Handle, create, record
 from ._data import Voiceprint
 from ._gallery import Gallery
 from ._setup import Setup
@@ -55,13 +50,22 @@ def _results(count: int) -> Any:
 class Listener(Handle):
     def __init__(
         self,
-        rate: int,
+        rate: float,
         setup: Setup | None = None,
         channels: int = 1,
         encoding: Encoding | None = None,
     ) -> None:
         self._format = Format(rate, channels, encoding)
         self._pointer = create(f"{self._kind}_create", setup, byref(self._format.struct))
+
+    @property
+    def _as_parameter_(self) -> c_void_p:
+        # A strategy's feed cannot tell the library that it has missed some rows.
+        if self._missed_callback:
+            raise Error(
+                "state", f"the {self._kind} lost audio when its strategy raised; start again"
+            )
+        return self._pointer
 
     def feed(self, audio: Audio) -> None:
         samples = self._format.samples(audio)
@@ -74,9 +78,11 @@ class Session(Listener):
     _kind = "session"
 
     @classmethod
-    def of(cls, audio: Audio, rate: int, setup: Setup | None = None) -> "Session":
+    def of(
+        cls, audio: Audio, rate: float, setup: Setup | None = None, encoding: Encoding | None = None
+    ) -> "Session":
         """A finished session that has heard one whole recording."""
-        session = cls(rate, setup, channels_of(audio))
+        session = cls(rate, setup, channels_of(audio), encoding)
         session.feed(audio)
         session.finish()
         return session
@@ -85,7 +91,11 @@ class Session(Listener):
         self._call("finish")
 
     def reset(self) -> None:
-        self._call("reset")
+        def forget() -> None:
+            self._missed_callback = False
+            self._call("reset")
+
+        taking_turns([self], self, forget)
 
     def verify(self, voiceprint: Voiceprint) -> Result:
         result = _abi.Result()
@@ -94,16 +104,25 @@ class Session(Listener):
 
     def verify_each(self, gallery: Gallery) -> NDArray[np.void]:
         """A structured array with the fields of spkv_result, one row for each of the gallery."""
-        results = _results(len(gallery))
-        self._call("verify_each", gallery, results, len(results))
-        return np.frombuffer(results, np.dtype(_abi.Result), len(gallery))
+        expect_kind(gallery, "gallery")
+
+        def score() -> NDArray[np.void]:
+            results = _results(len(gallery))
+            self._call("verify_each", gallery, results, len(results))
+            return np.frombuffer(results, np.dtype(_abi.Result), len(gallery))
+
+        return taking_turns([self, gallery], self, score)
 
     def identify(self, gallery: Gallery, best: int = 1) -> list[tuple[str, Result]]:
         """The best matches; none without speech. Only the first can be an accept."""
-        results, count = _results(best), ctypes.c_uint64()
-        self._call("identify", gallery, results, len(results), byref(count))
-        found = results[: count.value]
-        return [(gallery[r.index], record(Result, r)) for r in found if r.speech_seconds]
+
+        def search() -> list[tuple[str, Result]]:
+            results, count = _results(best), ctypes.c_uint64()
+            self._call("identify", gallery, results, len(results), byref(count))
+            found = results[: count.value]
+            return [(gallery[r.index], record(Result, r)) for r in found if r.speech_seconds]
+
+        return taking_turns([self, gallery], self, search)
 
     def embedding(self) -> NDArray[np.float32]:
         values, count = np.empty(512, np.float32), ctypes.c_uint32()
@@ -146,31 +165,62 @@ class Enrollment(Listener):
         return Voiceprint._wrap(self._create("finish"))
 
 
-def enroll(takes: Audio | Sequence[Audio], rate: int, setup: Setup | None = None) -> Voiceprint:
-    """A voiceprint from one recording, or a list of them."""
+def enroll(
+    takes: Audio | Iterable[Audio],
+    rate: float,
+    setup: Setup | None = None,
+    encoding: Encoding | None = None,
+) -> Voiceprint:
+    """A voiceprint from one recording, or a list of them.
+
+    A take that is silent, too noisy or clipped is left out with a warning, unless all are.
+    """
+    refused: dict[int, Error] = {}
     with Enrollment._wrap(create("enrollment_create", setup, None)) as enrollment:
-        for take in [takes] if isinstance(takes, np.ndarray) else takes:
-            enrollment.add_session(Session.of(take, rate, setup))
+        for index, take in enumerate(recordings_in(takes)):
+            try:
+                enrollment.add_session(Session.of(take, rate, setup, encoding))
+            except Error as error:
+                if error.status != "too-little":
+                    raise
+                refused[index] = error
+        if refused and not enrollment.progress.takes:
+            raise refused[0]
+        for index, cause in refused.items():
+            warnings.warn(f"takes[{index}] is left out: {cause}", stacklevel=2)
         return enrollment.finish()
 
 
-def verify(voiceprint: Voiceprint, audio: Audio, rate: int, setup: Setup | None = None) -> Result:
-    return Session.of(audio, rate, setup).verify(voiceprint)
+def verify(
+    voiceprint: Voiceprint,
+    audio: Audio,
+    rate: float,
+    setup: Setup | None = None,
+    encoding: Encoding | None = None,
+) -> Result:
+    return Session.of(audio, rate, setup, encoding).verify(voiceprint)
 
 
-def embed(audio: Audio, rate: int, setup: Setup | None = None) -> NDArray[np.float32]:
+def embed(
+    audio: Audio, rate: float, setup: Setup | None = None, encoding: Encoding | None = None
+) -> NDArray[np.float32]:
     """The voice as a unit vector."""
-    return Session.of(audio, rate, setup).embedding()
+    return Session.of(audio, rate, setup, encoding).embedding()
 
 
 def score_matrix(
-    voiceprints: Iterable[Voiceprint], clips: Iterable[Audio], rate: int, setup: Setup | None = None
+    voiceprints: Iterable[Voiceprint],
+    clips: Iterable[Audio],
+    rate: float,
+    setup: Setup | None = None,
+    encoding: Encoding | None = None,
 ) -> NDArray[np.float64]:
     """Scores, with a row for each clip and a column for each voiceprint."""
     with Gallery(setup) as gallery:
         for voiceprint in voiceprints:
             gallery.add("-", voiceprint)
         rows = [
-            Session.of(clip, rate, setup).verify_each(gallery)["score"].copy() for clip in clips
+            Session.of(clip, rate, setup, encoding).verify_each(gallery)["score"].copy()
+            for clip in clips
         ]
         return np.array(rows, np.float64).reshape(len(rows), len(gallery))
