@@ -52,7 +52,7 @@ def test_a_storm_of_calls_closes_and_interrupts():
     environment = os.environ | {"MALLOC_PERTURB_": "165"}
     command = [sys.executable, Path(__file__).with_name("storm.py"), "1", "4"]
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr[-4000:]
+    assert (done.returncode, done.stderr[-4000:]) == (0, "")
     assert json.loads(done.stdout).keys() == {"done", "Error", "KeyboardInterrupt"}
 
 
@@ -75,7 +75,8 @@ def test_threads_search_one_gallery_at_once(counted, voice):
 def test_a_handle_is_freed_when_its_last_user_lets_go():
     freed = []
     model = spkv.Model.builtin("full-band")
-    model._owned.free = lambda pointer: freed.append(_abi.FUNCTIONS["model_free"].raw(pointer))
+    free = model._owned.free
+    model._owned.free = lambda: freed.append(free())
     pointers = (ctypes.c_void_p * 1)(_core.pointer_of(model))
     setup = spkv.Setup(model=model)._as_parameter_
     model.close()

@@ -2,9 +2,11 @@
 
 import ctypes
 import dataclasses
+import operator
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from ctypes import byref, c_void_p
+from functools import partial
 from typing import Any, TypeVar
 
 from . import _abi
@@ -59,11 +61,9 @@ def record(kind: type[Record], struct: Any) -> Record:
 class Owned(c_void_p):
     """Freed once neither its handle nor any call that is under way refers to it."""
 
-    free: Any = None
-
-    def __del__(self) -> None:
-        if self.free:
-            self.free(self.value)
+    free: Callable[[], object] = int  # does nothing
+    # Not a Python method, in which Ctrl-C would be swallowed and the handle never freed.
+    __del__: Any = property(operator.attrgetter("free"))
 
 
 class Borrowed(c_void_p):
@@ -102,7 +102,7 @@ class Handle(Guarded):
     @_pointer.setter
     def _pointer(self, pointer: c_void_p) -> None:
         owned = Owned(pointer.value)
-        owned.free = FUNCTIONS[f"{self._kind}_free"].raw
+        owned.free = partial(FUNCTIONS[f"{self._kind}_free"].raw, pointer.value)
         self._owned = owned
 
     @property

@@ -41,6 +41,9 @@ class Result:
         return self.decision == "accept"
 
 
+_RESULT_ROW = np.dtype(_abi.Result)
+
+
 def _results(count: int) -> Any:
     results = (_abi.Result * max(count, 1))()
     results[0].size = ctypes.sizeof(_abi.Result)
@@ -109,7 +112,7 @@ class Session(Listener):
         def score() -> NDArray[np.void]:
             results = _results(len(gallery))
             self._call("verify_each", gallery, results, len(results))
-            return np.frombuffer(results, np.dtype(_abi.Result), len(gallery))
+            return np.frombuffer(results, _RESULT_ROW, len(gallery))
 
         return taking_turns([self, gallery], self, score)
 
