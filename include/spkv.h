@@ -63,25 +63,27 @@ typedef struct spkv_strategy spkv_strategy;
 typedef int32_t spkv_status;
 enum {
     SPKV_OK = 0,
-    SPKV_ERROR_ARGUMENT = 1,        /* NULL, a wrong struct size or a value out of range */
-    SPKV_ERROR_STATE = 2,           /* a call out of order */
-    SPKV_ERROR_MEMORY = 3,          /* an allocation failed */
-    SPKV_ERROR_IO = 4,              /* a file could not be read or written */
-    SPKV_ERROR_OPTION = 5,          /* an unknown option, or a bad value for one */
-    SPKV_ERROR_AUDIO = 6,           /* samples that are not finite or are far beyond full scale */
-    SPKV_ERROR_DAMAGED = 7,         /* bytes or a file that are not what they should be */
-    SPKV_ERROR_NEWER_FORMAT = 8,    /* saved by a later release */
-    SPKV_ERROR_MISMATCH = 9,        /* made for another model, strategy or options */
-    SPKV_ERROR_LIMIT = 10,          /* past a limit in docs/api.md */
-    SPKV_ERROR_UNSUPPORTED = 11,    /* left out of this build, or not offered by this strategy */
-    SPKV_ERROR_NOT_FOUND = 12,      /* no such id, name or file */
-    SPKV_ERROR_EXISTS = 13,         /* the id is taken */
-    SPKV_ERROR_CONFLICT = 14,       /* the stored voiceprint changed since it was read */
-    SPKV_ERROR_BUSY = 15,           /* the store stayed locked for a minute */
-    SPKV_ERROR_CANCELLED = 16,      /* a progress callback asked to stop */
-    SPKV_ERROR_TOO_LITTLE = 17,     /* not enough usable speech, speakers or trials */
-    SPKV_ERROR_OTHER_VOICE = 18,    /* the audio is not the enrolled voice */
-    SPKV_ERROR_RATE_TOO_STRICT = 19 /* the calibration cannot vouch for that false-accept rate */
+    SPKV_ERROR_ARGUMENT = 1,         /* NULL, a wrong struct size or a value out of range */
+    SPKV_ERROR_STATE = 2,            /* a call out of order */
+    SPKV_ERROR_MEMORY = 3,           /* an allocation failed */
+    SPKV_ERROR_IO = 4,               /* a file could not be read or written */
+    SPKV_ERROR_OPTION = 5,           /* an unknown option, or a bad value for one */
+    SPKV_ERROR_AUDIO = 6,            /* samples that are not finite or are far beyond full scale */
+    SPKV_ERROR_DAMAGED = 7,          /* bytes or a file that are not what they should be */
+    SPKV_ERROR_NEWER_FORMAT = 8,     /* saved by a later release */
+    SPKV_ERROR_MISMATCH = 9,         /* made for another model, strategy or options */
+    SPKV_ERROR_LIMIT = 10,           /* past a limit in docs/api.md */
+    SPKV_ERROR_UNSUPPORTED = 11,     /* left out of this build, or not offered by this strategy */
+    SPKV_ERROR_NOT_FOUND = 12,       /* no such id, name or file */
+    SPKV_ERROR_EXISTS = 13,          /* the id is taken */
+    SPKV_ERROR_CONFLICT = 14,        /* the store has another voiceprint or calibration by now */
+    SPKV_ERROR_BUSY = 15,            /* the store stayed locked for a minute */
+    SPKV_ERROR_CANCELLED = 16,       /* a progress callback asked to stop */
+    SPKV_ERROR_TOO_LITTLE = 17,      /* not enough usable speech, speakers or trials */
+    SPKV_ERROR_OTHER_VOICE = 18,     /* the audio is not the enrolled voice */
+    SPKV_ERROR_RATE_TOO_STRICT = 19, /* the calibration cannot vouch for that false-accept rate */
+    SPKV_ERROR_UNAVAILABLE = 20,     /* the store's server cannot be reached; try again later */
+    SPKV_ERROR_OUTCOME_UNKNOWN = 21  /* the one failure after which the store may have changed */
 };
 
 /* Filled when a call fails, and left alone otherwise. */
@@ -336,6 +338,11 @@ SPKV_API spkv_status spkv_gallery_add(spkv_gallery *gallery, const char *id,
 /* Adds everyone in the store. A voiceprint of another model or strategy is SPKV_ERROR_MISMATCH. */
 SPKV_API spkv_status spkv_gallery_add_store(spkv_gallery *gallery, spkv_store *store,
                                             spkv_error *error);
+/* Adds up to `most` of the store's speakers who fit the set-up and are sound. The choice is fixed
+ * by their ids. It is quick in a store of any size, since it looks at no more than 32 times `most`.
+ */
+SPKV_API spkv_status spkv_gallery_add_sample(spkv_gallery *gallery, spkv_store *store,
+                                             uint32_t most, spkv_error *error);
 SPKV_API uint64_t spkv_gallery_count(const spkv_gallery *gallery);
 /* NULL past the end. The string lives until the gallery is added to. */
 SPKV_API const char *spkv_gallery_id(const spkv_gallery *gallery, uint64_t index);
@@ -344,7 +351,7 @@ SPKV_API void spkv_gallery_free(spkv_gallery *gallery);
 /* ---- The store ------------------------------------------------------------------------------- */
 
 enum {
-    SPKV_STORE_EXISTING = 0, /* a missing file is SPKV_ERROR_NOT_FOUND */
+    SPKV_STORE_EXISTING = 0, /* a missing file, or missing tables, is SPKV_ERROR_NOT_FOUND */
     SPKV_STORE_CREATE = 1
 };
 
@@ -353,18 +360,36 @@ enum {
     SPKV_PUT_REPLACE = 1
 };
 
-/* Return 0 to go on, or anything else to stop with SPKV_ERROR_CANCELLED. `id` lives for the call,
- * which must not use the store. */
-typedef int32_t (*spkv_id_callback)(void *user_data, const char *id);
+/* Only the library makes one. Of a voiceprint that cannot be read, the fields are 0 and "". */
+typedef struct spkv_speaker_info {
+    uint32_t size;
+    uint32_t takes;
+    uint64_t model_fingerprint;
+    const char *strategy;
+    double speech_seconds;
+    const char *id;
+    const char *damage; /* NULL, or why the speaker cannot be verified */
+} spkv_speaker_info;
 
-/* Voiceprints by id, with the models and calibrations that they need, in one SQLite file that
- * processes can share; in memory if `path` is NULL. An id is 1 to 1024 bytes of text. Each call is
- * one transaction, and is on disk when it returns. Built without SQLite, these calls return
- * SPKV_ERROR_UNSUPPORTED. */
+/* Return 0 to go on, or anything else to stop with SPKV_ERROR_CANCELLED. What they are given lives
+ * for the call. */
+typedef int32_t (*spkv_id_callback)(void *user_data, const char *id);
+typedef int32_t (*spkv_speaker_callback)(void *user_data, const spkv_speaker_info *speaker);
+
+/* Voiceprints by id, with the models and calibrations that they need. `path` is an SQLite file that
+ * processes can share, a "postgresql://" address that machines can share, or NULL for a store in
+ * memory. An id is 1 to 1024 bytes of text. Each call is one transaction, and is on disk when it
+ * returns. A kind of store that the build lacks is SPKV_ERROR_UNSUPPORTED. See docs/store.md.
+ *
+ * A process may fork at any time, but the child must open its own store. There, calls on an
+ * inherited one are SPKV_ERROR_STATE, and freeing it does nothing; one in memory is simply copied.
+ * A fork waits, for at most 10 s, for other threads' calls on SQLite stores. */
 SPKV_API spkv_status spkv_store_open(const char *path, int32_t mode, spkv_store **store,
                                      spkv_error *error);
 /* `model` is the one that the voiceprint was made with. It can be NULL if it is built in or is in
- * the store already. */
+ * the store already. Its calibrations come along, but for any that is built in or that the store
+ * has replaced. If the store has another of a user's own, the status is SPKV_ERROR_CONFLICT unless
+ * the mode is SPKV_PUT_REPLACE. */
 SPKV_API spkv_status spkv_store_put(spkv_store *store, const char *id,
                                     const spkv_voiceprint *voiceprint, const spkv_model *model,
                                     int32_t mode, spkv_error *error);
@@ -375,25 +400,44 @@ SPKV_API spkv_status spkv_store_put_batch(spkv_store *store, const char *const *
 SPKV_API spkv_status spkv_store_update(spkv_store *store, const char *id,
                                        const spkv_voiceprint *old, const spkv_voiceprint *updated,
                                        spkv_error *error);
+/* The same for a speaker who moves to another model, which is taken as by spkv_store_put. */
+SPKV_API spkv_status spkv_store_update_with_model(spkv_store *store, const char *id,
+                                                  const spkv_voiceprint *old,
+                                                  const spkv_voiceprint *updated,
+                                                  const spkv_model *model, spkv_error *error);
 /* Also yields the model to verify with, bringing the store's calibrations, unless `model` is NULL.
  */
 SPKV_API spkv_status spkv_store_get(spkv_store *store, const char *id, spkv_voiceprint **voiceprint,
                                     spkv_model **model, spkv_error *error);
-/* Leaves none of the speaker's bytes in the store's files. */
+/* That model alone. */
+SPKV_API spkv_status spkv_store_get_model(spkv_store *store, uint64_t fingerprint,
+                                          spkv_model **model, spkv_error *error);
+/* Leaves none of the speaker's bytes in an SQLite store's files; for PostgreSQL see
+ * docs/security.md. It also removes a speaker who is damaged. */
 SPKV_API spkv_status spkv_store_remove(spkv_store *store, const char *id, spkv_error *error);
 SPKV_API spkv_status spkv_store_remove_batch(spkv_store *store, const char *const *ids,
                                              uint64_t count, spkv_error *error);
-/* Calls back with each id, in the order of their bytes. */
+SPKV_API spkv_status spkv_store_count(spkv_store *store, uint64_t *count, spkv_error *error);
+/* Calls back with each id, in the order of their bytes. A damaged id has a stand-in, such as
+ * "damaged#17", which every call takes. */
 SPKV_API spkv_status spkv_store_list(spkv_store *store, spkv_id_callback callback, void *user_data,
                                      spkv_error *error);
+/* The same, saying who is on which model and who is damaged. Unless `most` is 0, it looks at no
+ * more speakers than that. */
+SPKV_API spkv_status spkv_store_survey(spkv_store *store, uint64_t most,
+                                       spkv_speaker_callback callback, void *user_data,
+                                       spkv_error *error);
 /* From now on, spkv_store_get yields the calibration with its model, which must be built in
  * or in the store. */
 SPKV_API spkv_status spkv_store_put_calibration(spkv_store *store,
                                                 const spkv_calibration *calibration,
                                                 spkv_error *error);
-/* The named speakers, or with NULL `ids` everyone, and their models, as portable bytes. */
+/* The named speakers, or with NULL `ids` everyone, and their models, as portable bytes. A
+ * damaged speaker is SPKV_ERROR_DAMAGED, and is named; the others can be exported by name. */
 SPKV_API spkv_status spkv_store_export(spkv_store *store, const char *const *ids, uint64_t count,
                                        spkv_bytes **bytes, spkv_error *error);
+/* Calibrations come along as with spkv_store_put. With SPKV_PUT_REPLACE, so does one that the store
+ * has replaced. */
 SPKV_API spkv_status spkv_store_import(spkv_store *store, const void *data, uint64_t size,
                                        int32_t mode, spkv_error *error);
 SPKV_API void spkv_store_free(spkv_store *store);

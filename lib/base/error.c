@@ -22,10 +22,11 @@ static const char *name_of(int32_t value, const char *const *names, size_t count
 
 const char *spkv_status_name(spkv_status status) {
     static const char *const names[] = {
-        "ok",     "argument",    "state",      "memory",       "io",
-        "option", "audio",       "damaged",    "newer-format", "mismatch",
-        "limit",  "unsupported", "not-found",  "exists",       "conflict",
-        "busy",   "cancelled",   "too-little", "other-voice",  "rate-too-strict"};
+        "ok",          "argument",       "state",      "memory",       "io",
+        "option",      "audio",          "damaged",    "newer-format", "mismatch",
+        "limit",       "unsupported",    "not-found",  "exists",       "conflict",
+        "busy",        "cancelled",      "too-little", "other-voice",  "rate-too-strict",
+        "unavailable", "outcome-unknown"};
     return name_of(status, names, COUNT_OF(names));
 }
 

@@ -1,1 +1,7 @@
 sources += files('files.c')
+
+# Only a store needs these.
+process_sources = files('process.c')
+client_sources = files('client.c')
+client_dependency = (host_machine.system() == 'windows' ? cc.find_library('ws2_32')
+                                                        : dependency('dl', required: false))

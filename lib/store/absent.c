@@ -17,6 +17,11 @@ spkv_status spkv_gallery_add_store(spkv_gallery *gallery, spkv_store *store, spk
     return absent(error);
 }
 
+spkv_status spkv_gallery_add_sample(spkv_gallery *gallery, spkv_store *store, uint32_t most,
+                                    spkv_error *error) {
+    return absent(error);
+}
+
 spkv_status spkv_store_put(spkv_store *store, const char *id, const spkv_voiceprint *voiceprint,
                            const spkv_model *model, int32_t mode, spkv_error *error) {
     return absent(error);
@@ -64,6 +69,26 @@ spkv_status spkv_store_export(spkv_store *store, const char *const *ids, uint64_
 
 spkv_status spkv_store_import(spkv_store *store, const void *data, uint64_t size, int32_t mode,
                               spkv_error *error) {
+    return absent(error);
+}
+
+spkv_status spkv_store_update_with_model(spkv_store *store, const char *id,
+                                         const spkv_voiceprint *old, const spkv_voiceprint *updated,
+                                         const spkv_model *model, spkv_error *error) {
+    return absent(error);
+}
+
+spkv_status spkv_store_get_model(spkv_store *store, uint64_t fingerprint, spkv_model **model,
+                                 spkv_error *error) {
+    return absent(error);
+}
+
+spkv_status spkv_store_count(spkv_store *store, uint64_t *count, spkv_error *error) {
+    return absent(error);
+}
+
+spkv_status spkv_store_survey(spkv_store *store, uint64_t most, spkv_speaker_callback callback,
+                              void *user_data, spkv_error *error) {
     return absent(error);
 }
 

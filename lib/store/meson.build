@@ -1,10 +1,18 @@
 sqlite = dependency('sqlite3', version: '>= 3.31', required: get_option('store'),
                     fallback: ['sqlite3', 'sqlite3_dep'])
 library_dependencies += sqlite
+has_postgres = sqlite.found() and get_option('postgres')
 
 if sqlite.found()
-  sources += files('database.c', 'exchange.c', 'models.c', 'records.c',
-                   'store.c')
+  sources += process_sources + files(
+    'backend.c', 'calibrations.c', 'changes.c', 'exchange.c', 'galleries.c', 'listing.c',
+    'models.c', 'notes.c', 'records.c', 'sqlite.c', 'sqlite_records.c', 'store.c', 'transaction.c')
 else
   sources += files('absent.c')
+endif
+
+if has_postgres
+  sources += client_sources + files('libpq.c', 'postgres.c', 'postgres_link.c', 'postgres_records.c')
+  library_dependencies += client_dependency
+  library_arguments += '-DSPKV_POSTGRES'
 endif

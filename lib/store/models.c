@@ -1,25 +1,28 @@
-/* The models and calibrations that a store keeps for its voiceprints. */
+/* The models that a store keeps for its voiceprints. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "model/builtin.h"
-#include "store/tables.h"
+#include "store/store.h"
 
-static const char calibrations_of_model[] =
-    "SELECT serial, data FROM calibrations WHERE model = ?1 ORDER BY serial";
+typedef struct {
+    bool exists;
+    int64_t checksum, last_serial;
+} model_row;
 
-static int64_t checksum_of(const spkv_model *model) {
-    int64_t checksum;
-    memcpy(&checksum, model->data + model->size - CONTAINER_TRAILER, sizeof checksum);
-    return checksum;
+static spkv_status keep_row(void *found, const cell *row, spkv_error *error) {
+    (void)error;
+    *(model_row *)found = (model_row){true, row[0].number, row[1].number};
+    return SPKV_OK;
 }
 
-static spkv_status find_model(spkv_store *store, uint64_t fingerprint, sqlite3_stmt **row,
-                              spkv_error *error) {
-    return spkv_db_query(store,
-                         "SELECT checksum, (SELECT max(serial) FROM calibrations WHERE model = ?1)"
-                         " FROM models WHERE fingerprint = ?1",
-                         (parameters){.first = (int64_t)fingerprint}, row, error);
+static spkv_status find_row(spkv_store *store, uint64_t fingerprint, model_row *found,
+                            spkv_error *error) {
+    *found = (model_row){0};
+    return spkv_db_query(
+        store->db,
+        "SELECT checksum, (SELECT max(serial) FROM [calibrations] WHERE model = ?1)"
+        " FROM [models] WHERE fingerprint = ?1",
+        (parameters){{(int64_t)fingerprint}}, keep_row, found, error);
 }
 
 static spkv_status missing(uint64_t fingerprint, spkv_error *error) {
@@ -27,118 +30,102 @@ static spkv_status missing(uint64_t fingerprint, spkv_error *error) {
                 fingerprint);
 }
 
-static spkv_status load_model(spkv_store *store, uint64_t fingerprint, int64_t checksum,
-                              spkv_model **model, spkv_error *error) {
+static spkv_status parse_model(void *model, const cell *row, spkv_error *error) {
+    return spkv_model_from_bytes(row->bytes.data, row->bytes.size, model, error);
+}
+
+/* Without the store's calibrations. The caller frees `*model` even after a failure. */
+static spkv_status load(spkv_store *store, uint64_t fingerprint, int64_t checksum,
+                        spkv_model **model, spkv_error *error) {
     /* The same bytes are usually compiled in, which spares reading and checking them. */
     const char *name = spkv_builtin_name(fingerprint);
     if (name) {
         TRY(spkv_model_builtin(name, model, error));
-        if (checksum_of(*model) == checksum) return SPKV_OK;
+        if (container_checksum((*model)->data, (*model)->size) == checksum) return SPKV_OK;
         spkv_model_free(*model);
         *model = NULL;
     }
-    sqlite3_stmt *row;
-    const void *data;
-    size_t size;
-    TRY(spkv_db_query(store, "SELECT data FROM models WHERE fingerprint = ?1",
-                      (parameters){.first = (int64_t)fingerprint}, &row, error));
-    TRY(spkv_db_blob(row, 0, &data, &size, error));
-    return spkv_model_from_bytes(data, size, model, error);
+    TRY(spkv_db_query(store->db, "SELECT data FROM [models] WHERE fingerprint = ?1",
+                      (parameters){{(int64_t)fingerprint}}, parse_model, model, error));
+    if (*model && (*model)->info.fingerprint == fingerprint) return SPKV_OK;
+    return FAIL(error, SPKV_ERROR_DAMAGED, "its row holds another");
 }
 
-static spkv_status read_calibration(sqlite3_stmt *row, spkv_calibration **calibration,
-                                    spkv_error *error) {
-    const void *data;
-    size_t size;
-    TRY(spkv_db_blob(row, 1, &data, &size, error));
-    return spkv_calibration_from_bytes(data, size, calibration, error);
+static void forget(kept_model *kept) {
+    spkv_model_free(kept->model);
+    *kept = (kept_model){0};
 }
 
-static spkv_status add_calibrations(spkv_store *store, spkv_model **model, spkv_error *error) {
-    sqlite3_stmt *row;
-    TRY(spkv_db_query(store, calibrations_of_model,
-                      (parameters){.first = (int64_t)(*model)->info.fingerprint}, &row, error));
-    while (row) {
-        spkv_calibration *calibration;
-        spkv_model *plain = *model;
-        TRY(read_calibration(row, &calibration, error));
-        spkv_status status = spkv_model_with_calibration(plain, calibration, model, error);
-        spkv_calibration_free(calibration);
-        spkv_model_free(plain);
-        TRY(status);
-        TRY(spkv_db_next(store, &row, error));
-    }
-    return SPKV_OK;
+void spkv_stored_models_forget(spkv_store *store) {
+    for (size_t i = 0; i < KEPT_MODELS; i++) forget(&store->models[i]);
 }
 
-spkv_status spkv_stored_model_get(spkv_store *store, uint64_t fingerprint, spkv_model **model,
-                                  spkv_error *error) {
-    sqlite3_stmt *row;
-    TRY(find_model(store, fingerprint, &row, error));
-    if (!row) return missing(fingerprint, error);
-    int64_t checksum = sqlite3_column_int64(row, 0), stamp = sqlite3_column_int64(row, 1);
-    if (!store->model || store->model->info.fingerprint != fingerprint ||
-        store->model_stamp != stamp) {
-        spkv_model *loaded = NULL;
-        spkv_status status = load_model(store, fingerprint, checksum, &loaded, error);
-        if (status == SPKV_OK) status = add_calibrations(store, &loaded, error);
-        spkv_model_free(status == SPKV_OK ? store->model : loaded);
-        TRY(status);
-        store->model = loaded;
-        store->model_stamp = stamp;
-    }
-    add_holder(&store->model->holders);
-    *model = store->model;
-    return SPKV_OK;
+static spkv_status recall(spkv_store *store, uint64_t fingerprint, const model_row *row,
+                          kept_model **kept, spkv_error *error) {
+    size_t i = 0;
+    while (i < KEPT_MODELS &&
+           !(store->models[i].model && store->models[i].model->info.fingerprint == fingerprint))
+        i++;
+    kept_model *place = *kept =
+        &store->models[i < KEPT_MODELS ? i : store->models_read++ % KEPT_MODELS];
+    if (i < KEPT_MODELS && place->checksum == row->checksum &&
+        place->last_serial == row->last_serial)
+        return SPKV_OK;
+    forget(place);
+    place->checksum = row->checksum;
+    place->last_serial = row->last_serial;
+    spkv_error cause = {.size = sizeof cause};
+    spkv_status status = load(store, fingerprint, row->checksum, &place->model, &cause);
+    if (status == SPKV_OK) status = spkv_calibrations_apply(store, &place->model, &cause);
+    if (status == SPKV_OK) return SPKV_OK;
+    forget(place);
+    return FAIL(error, status, "model %016" PRIx64 " in the store: %s", fingerprint, cause.message);
 }
 
-static spkv_status insert_model(spkv_store *store, const spkv_model *model, spkv_error *error) {
-    parameters values = {(int64_t)model->info.fingerprint, checksum_of(model), model->data,
-                         model->size};
-    return spkv_db_run(store, "INSERT INTO models VALUES(?1, ?2, ?3)", values, error);
+spkv_status spkv_stored_model(spkv_store *store, uint64_t fingerprint, kept_model **kept,
+                              spkv_error *error) {
+    model_row row;
+    TRY(find_row(store, fingerprint, &row, error));
+    return row.exists ? recall(store, fingerprint, &row, kept, error) : missing(fingerprint, error);
 }
 
-spkv_status spkv_stored_model_keep(spkv_store *store, uint64_t fingerprint, const spkv_model *given,
-                                   spkv_error *error) {
-    if (given && given->info.fingerprint != fingerprint)
-        return FAIL(error, SPKV_ERROR_MISMATCH,
-                    "the voiceprint was made with model %016" PRIx64 ", not %016" PRIx64,
-                    fingerprint, given->info.fingerprint);
-    sqlite3_stmt *row;
-    TRY(find_model(store, fingerprint, &row, error));
-    if (row) return SPKV_OK;
-    if (given) return insert_model(store, given, error);
+static spkv_status write_model(spkv_store *store, const spkv_model *model, spkv_error *error) {
+    parameters values = {
+        {(int64_t)model->info.fingerprint, container_checksum(model->data, model->size)},
+        {{model->data, model->size}}};
+    store->has_changed_models = true;
+    return spkv_db_run(store->db,
+                       "INSERT INTO [models] VALUES(?1, ?2, ?4) ON CONFLICT(fingerprint)"
+                       " DO UPDATE SET checksum = ?2, data = ?4",
+                       values, error);
+}
+
+static spkv_status write_builtin(spkv_store *store, uint64_t fingerprint, spkv_error *error) {
     const char *name = spkv_builtin_name(fingerprint);
     if (!name) return missing(fingerprint, error);
     spkv_model *builtin;
     TRY(spkv_model_builtin(name, &builtin, error));
-    spkv_status status = insert_model(store, builtin, error);
+    spkv_status status = write_model(store, builtin, error);
     spkv_model_free(builtin);
     return status;
 }
 
-spkv_status spkv_stored_calibration_put(spkv_store *store, const spkv_calibration *calibration,
-                                        spkv_error *error) {
-    uint64_t fingerprint = calibration->key.fingerprint;
-    parameters values = {(int64_t)fingerprint, 0, calibration->data, calibration->size};
-    sqlite3_stmt *row;
-    TRY(spkv_stored_model_keep(store, fingerprint, NULL, error));
-    TRY(spkv_db_query(store, calibrations_of_model, values, &row, error));
-    while (row) {
-        spkv_calibration *old;
-        TRY(read_calibration(row, &old, error));
-        if (spkv_calibration_same_key(old, calibration))
-            values.second = sqlite3_column_int64(row, 0);
-        spkv_calibration_free(old);
-        TRY(spkv_db_next(store, &row, error));
-    }
-    TRY(spkv_db_run(store, "DELETE FROM calibrations WHERE serial = ?2", values, error));
-    TRY(spkv_db_run(store, "INSERT INTO calibrations(model, data) VALUES(?1, ?3)", values, error));
-    /* One calibration too many would lock everyone out, so see that the model still loads. */
-    spkv_model *model;
-    TRY(spkv_stored_model_get(store, fingerprint, &model, error));
-    spkv_model_free(model);
-    spkv_model_free(store->model);
-    store->model = NULL;
-    return SPKV_OK;
+spkv_status spkv_stored_model_keep(spkv_store *store, uint64_t fingerprint, const spkv_model *given,
+                                   rivalry rule, kept_model **kept, spkv_error *error) {
+    if (given && given->info.fingerprint != fingerprint)
+        return FAIL(error, SPKV_ERROR_MISMATCH,
+                    "the voiceprint was made with model %016" PRIx64 ", not %016" PRIx64,
+                    fingerprint, given->info.fingerprint);
+    spkv_error cause = {.size = sizeof cause};
+    spkv_status status = spkv_stored_model(store, fingerprint, kept, &cause);
+    if (status == SPKV_OK && !given) return SPKV_OK;
+    /* A damaged copy may have brought calibrations, so it is overwritten only on request. */
+    bool mends = status == SPKV_ERROR_DAMAGED && given && rule != REFUSE_RIVAL;
+    if (status == SPKV_OK) TRY(spkv_calibrations_merge(store, (*kept)->model, given, rule, error));
+    else if (status != SPKV_ERROR_NOT_FOUND && !mends)
+        return FAIL(error, status, "%s", cause.message);
+    else if (given) TRY(write_model(store, given, error));
+    else TRY(write_builtin(store, fingerprint, error));
+    /* One calibration too many would lock everyone out, so this also sees that it still loads. */
+    return store->has_changed_models ? spkv_stored_model(store, fingerprint, kept, error) : SPKV_OK;
 }

@@ -1,4 +1,17 @@
-foreach name : ['store', 'store_faults', 'store_memory', 'store_sharing']
-  test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: [spkv_dep, support, sqlite]),
-       suite: 'c', timeout: 600)
+on_both = ['store', 'store_calibrations', 'store_damage', 'store_forks', 'store_sharing']
+tests_folder = meson.current_source_dir() / '..'
+
+foreach name : on_both + ['store_faults', 'store_files', 'store_memory']
+  program = executable('test_' + name, 'test_' + name + '.c', dependencies: [spkv_dep, support, sqlite])
+  test(name, program, suite: 'c', timeout: 600, workdir: tests_folder)
+  if has_postgres and name in on_both and not meson.is_cross_build()
+    test(name + '_on_postgres', python, args: [files('server.py'), program], suite: 'postgres',
+         timeout: 600, workdir: tests_folder)
+  endif
 endforeach
+
+# These say so themselves if they skip the server.
+if is_variable('tool') and has_postgres
+  test('store_drivers', python, args: [pytest, meson.current_source_dir()], env: driver_environment,
+       suite: ['python', 'postgres'], timeout: 900)
+endif

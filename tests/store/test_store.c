@@ -1,37 +1,7 @@
-/* The store, when nothing goes wrong around it. */
-#include <sqlite3.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
+/* What a store means, on either back end. */
+#include "places.h"
 #include "synthetic.h"
 #include "training.h"
-
-static spkv_voiceprint *reader, *card_player;
-
-static int enroll_both(void **state) {
-    (void)state;
-    reader = enroll_speaker(NULL, READER);
-    card_player = enroll_speaker(NULL, CARD_PLAYER);
-    return 0;
-}
-
-static int32_t append_id(void *text, const char *id) {
-    snprintf((char *)text + strlen(text), 1100, "%s|", id);
-    return 0;
-}
-
-static void assert_ids(spkv_store *store, const char *expected) {
-    char *text = scratch(8192, 1);
-    OK(spkv_store_list, store, append_id, text);
-    assert_string_equal(text, expected);
-}
-
-static void assert_holds(spkv_store *store, const char *id, const spkv_voiceprint *expected) {
-    spkv_voiceprint *found;
-    OK(spkv_store_get, store, id, &found, NULL);
-    assert_same_voiceprint(found, expected);
-    spkv_voiceprint_free(found);
-}
 
 static void ids_are_any_text(void **state) {
     (void)state;
@@ -40,7 +10,7 @@ static void ids_are_any_text(void **state) {
     const char *ids[] = {" a",    "'; DROP TABLE records; --",  "A", "a", "a\n\"b\"",
                          longest, "Zo\xc3\xab \xf0\x9f\x8e\x99"};
     spkv_store *store;
-    OK(spkv_store_open, NULL, SPKV_STORE_CREATE, &store);
+    OK(spkv_store_open, new_place(), SPKV_STORE_CREATE, &store);
     for (size_t i = 0; i < COUNT_OF(ids); i++)
         OK(spkv_store_put, store, ids[i], i % 2 ? reader : card_player, NULL, SPKV_PUT_NEW);
     for (size_t i = 0; i < COUNT_OF(ids); i++)
@@ -60,7 +30,7 @@ static void nothing_is_replaced_silently_or_by_halves(void **state) {
     spkv_store *store;
     const char *ids[] = {"new", "a"};
     const spkv_voiceprint *both[] = {card_player, card_player};
-    OK(spkv_store_open, NULL, SPKV_STORE_CREATE, &store);
+    OK(spkv_store_open, new_place(), SPKV_STORE_CREATE, &store);
     OK(spkv_store_put, store, "a", reader, NULL, SPKV_PUT_NEW);
     EXPECT(SPKV_ERROR_EXISTS, spkv_store_put_batch, store, ids, both, 2, NULL, SPKV_PUT_NEW);
     EXPECT(SPKV_ERROR_CONFLICT, spkv_store_update, store, "a", card_player, card_player);
@@ -86,8 +56,8 @@ static void models_travel_with_their_voiceprints(void **state) {
     double score = verify_sound(&setup, own, speech(READER, 3)).score;
     spkv_store *first, *second;
     spkv_bytes *bytes;
-    OK(spkv_store_open, NULL, SPKV_STORE_CREATE, &first);
-    OK(spkv_store_open, NULL, SPKV_STORE_CREATE, &second);
+    OK(spkv_store_open, new_place(), SPKV_STORE_CREATE, &first);
+    OK(spkv_store_open, new_place(), SPKV_STORE_CREATE, &second);
     EXPECT(SPKV_ERROR_NOT_FOUND, spkv_store_put, first, "own", own, NULL, SPKV_PUT_NEW);
     EXPECT(SPKV_ERROR_MISMATCH, spkv_store_put, first, "own", own, other, SPKV_PUT_NEW);
     OK(spkv_store_put, first, "own", own, model, SPKV_PUT_NEW);
@@ -126,102 +96,120 @@ static void models_travel_with_their_voiceprints(void **state) {
     spkv_model_free(stored);
 }
 
-static void removal_leaves_no_bytes(void **state) {
+static void a_store_is_made_only_on_request(void **state) {
     (void)state;
-    enum { COUNT = 1500 };
-    const char *path = temporary_path("erased.db");
-    saved form = saved_voiceprint(reader);
-    char **ids = scratch(COUNT, sizeof *ids);
-    spkv_voiceprint **voiceprints = scratch(COUNT, sizeof(spkv_voiceprint *));
-    uint64_t seed = 1;
-    for (int i = 0; i < COUNT; i++) {
-        snprintf(ids[i] = scratch(256, 1), 256, "%s%0*d", i % 3 ? "gone-" : "kept-",
-                 (int)uniform(&seed, 5, 200), i);
-        voiceprints[i] =
-            i % 3 ? card_player : synthetic_voiceprint(form.data, form.size, (uint64_t)i);
-    }
+    const char *place = new_place();
     spkv_store *store;
-    OK(spkv_store_open, path, SPKV_STORE_CREATE, &store);
-    OK(spkv_store_put_batch, store, (const char **)ids, (const spkv_voiceprint **)voiceprints,
-       COUNT, NULL, SPKV_PUT_NEW);
-    form = saved_voiceprint(card_player);
-    const unsigned char *vector = form.data + form.size - 100;
-    unsigned char *file;
-    size_t size = read_whole(path, &file), gone = 0;
-    assert_non_null(memmem(file, size, vector, 16));
-    for (int i = 0; i < COUNT; i++) {
-        if (i % 3) ids[gone++] = ids[i];
-        else spkv_voiceprint_free(voiceprints[i]);
-    }
-    OK(spkv_store_remove_batch, store, (const char **)ids, gone);
-    size = read_whole(path, &file);
-    assert_non_null(memmem(file, size, "kept-", 5));
-    assert_null(memmem(file, size, "gone-", 5));
-    assert_null(memmem(file, size, vector, 16));
-    assert_int_not_equal(access(temporary_path("erased.db-journal"), F_OK), 0);
-    OK(spkv_store_put, store, ids[0], reader, NULL, SPKV_PUT_NEW);
-    assert_true(read_whole(path, &file) <= size);
-    spkv_store_free(store);
-}
-
-static void files_are_private_and_reading_makes_none(void **state) {
-    (void)state;
-    const char *path = temporary_path("file:private.db?mode=ro");
-    spkv_store *store;
-    struct stat status;
-    EXPECT(SPKV_ERROR_NOT_FOUND, spkv_store_open, path, SPKV_STORE_EXISTING, &store);
-    assert_int_not_equal(stat(path, &status), 0);
-    assert_int_equal(chdir(temporary_path("")), 0);
-    OK(spkv_store_open, "file:private.db?mode=ro", SPKV_STORE_CREATE, &store);
-    assert_ids(store, "");
+    uint64_t count = 1;
+    for (int i = 0; i < 2; i++)
+        EXPECT(SPKV_ERROR_NOT_FOUND, spkv_store_open, place, SPKV_STORE_EXISTING, &store);
+    spkv_store_free(store_at(place));
+    OK(spkv_store_open, place, SPKV_STORE_EXISTING, &store);
+    OK(spkv_store_count, store, &count);
+    assert_int_equal(count, 0);
+    EXPECT(SPKV_ERROR_NOT_FOUND, spkv_store_get_model, store, 1, &(spkv_model *){0});
     OK(spkv_store_put, store, "a", reader, NULL, SPKV_PUT_NEW);
-    assert_int_equal(stat(path, &status), 0);
-    assert_int_equal(status.st_mode & 0777, 0600);
-    spkv_store_free(store);
-}
-
-static void assert_refused_untouched(const char *path, spkv_status expected) {
-    unsigned char *before, *after;
-    size_t size = read_whole(path, &before);
-    spkv_store *store;
-    EXPECT(expected, spkv_store_open, path, SPKV_STORE_CREATE, &store);
-    assert_int_equal(read_whole(path, &after), size);
-    assert_memory_equal(before, after, size);
-}
-
-static void run_sql(const char *path, const char *sql) {
-    sqlite3 *db;
-    assert_int_equal(sqlite3_open(path, &db), SQLITE_OK);
-    assert_int_equal(sqlite3_exec(db, sql, NULL, NULL, NULL), SQLITE_OK);
-    sqlite3_close(db);
-}
-
-static void other_files_are_refused_and_left_alone(void **state) {
-    (void)state;
-    spkv_bytes *text;
-    OK(spkv_bytes_create, "x", 1, &text);
-    OK(spkv_bytes_save, text, temporary_path("notes.txt"));
-    spkv_bytes_free(text);
-    assert_refused_untouched(temporary_path("notes.txt"), SPKV_ERROR_DAMAGED);
-    run_sql(temporary_path("theirs.db"),
-            "PRAGMA journal_mode = WAL; PRAGMA user_version = 1; CREATE TABLE records(a)");
-    assert_refused_untouched(temporary_path("theirs.db"), SPKV_ERROR_DAMAGED);
-    assert_message("not a libspkv store");
-    spkv_store *store;
-    OK(spkv_store_open, temporary_path("newer.db"), SPKV_STORE_CREATE, &store);
-    OK(spkv_store_put, store, "a", reader, NULL, SPKV_PUT_NEW);
-    run_sql(temporary_path("newer.db"), "PRAGMA user_version = 2");
+    run_sql(place, on_server() ? "UPDATE spkv_format SET version = 3" : "PRAGMA user_version = 3");
     EXPECT(SPKV_ERROR_NEWER_FORMAT, spkv_store_remove, store, "a");
     spkv_store_free(store);
-    assert_refused_untouched(temporary_path("newer.db"), SPKV_ERROR_NEWER_FORMAT);
+    EXPECT(SPKV_ERROR_NEWER_FORMAT, spkv_store_open, place, SPKV_STORE_CREATE, &store);
+}
+
+static void a_batch_sees_its_own_ids(void **state) {
+    (void)state;
+    enum { COUNT = 1500 };
+    const char **ids = scratch(COUNT, sizeof *ids);
+    const spkv_voiceprint **voiceprints = scratch(COUNT, sizeof(spkv_voiceprint *));
+    for (int i = 0; i < COUNT; i++) {
+        char *id = scratch(16, 1);
+        snprintf(id, 16, "%d", i == 1401 ? 1400 : i);
+        ids[i] = id;
+        voiceprints[i] = i % 2 ? reader : card_player;
+    }
+    spkv_store *store = store_at(new_place()), *copy = store_at(NULL);
+    uint64_t count;
+    EXPECT(SPKV_ERROR_EXISTS, spkv_store_put_batch, store, ids, voiceprints, COUNT, NULL,
+           SPKV_PUT_NEW);
+    assert_ids(store, "");
+    OK(spkv_store_put, store, "700", reader, NULL, SPKV_PUT_NEW);
+    OK(spkv_store_put_batch, store, ids, voiceprints, COUNT, NULL, SPKV_PUT_REPLACE);
+    saved all = exported(store);
+    OK(spkv_store_import, copy, all.data, all.size, SPKV_PUT_NEW);
+    OK(spkv_store_count, copy, &count);
+    assert_int_equal(count, COUNT - 1);
+    assert_holds(copy, "1400", reader);
+    assert_holds(copy, "700", card_player);
+    spkv_store_free(store);
+    spkv_store_free(copy);
+}
+
+static void an_id_that_is_exported_twice_is_imported_once(void **state) {
+    (void)state;
+    spkv_store *first = store_at(NULL), *second = store_at(new_place());
+    spkv_bytes *bytes;
+    OK(spkv_store_put_batch, first, ((const char *[]){"alice", "alicf", "bobby"}),
+       ((const spkv_voiceprint *[]){reader, reader, card_player}), 3, NULL, SPKV_PUT_NEW);
+    OK(spkv_store_export, first, ((const char *[]){"alice", "bobby", "alice"}), 3, &bytes);
+    saved twice = keep_bytes(bytes);
+    OK(spkv_store_export, first, ((const char *[]){"alice", "bobby"}), 2, &bytes);
+    assert_int_equal(keep_bytes(bytes).size, twice.size);
+    /* Release 1.0 wrote it twice. Two voices under one id are another matter. */
+    for (int differs = 1; differs >= 0; differs--) {
+        saved all = exported(first);
+        memcpy(memmem(all.data, all.size, differs ? "bobby" : "alicf", 6), "alice", 6);
+        repair_container(all.data, all.size);
+        EXPECT(differs ? SPKV_ERROR_EXISTS : SPKV_OK, spkv_store_import, second, all.data, all.size,
+               SPKV_PUT_NEW);
+    }
+    assert_ids(second, "alice|bobby|");
+    spkv_store_free(first);
+    spkv_store_free(second);
+}
+
+static int32_t append_speaker(void *text, const spkv_speaker_info *speaker) {
+    spkv_voiceprint_info usual = {.size = sizeof usual};
+    OK(spkv_voiceprint_describe, reader, &usual);
+    assert_true(!speaker->damage && speaker->takes == 3 && speaker->speech_seconds > 1);
+    append_id(text, speaker->id);
+    append_id(text, speaker->strategy);
+    return append_id(text, speaker->model_fingerprint == usual.model_fingerprint ? "usual" : "own");
+}
+
+static void it_says_who_is_on_which_model(void **state) {
+    (void)state;
+    spkv_model *model = small_model("full-band", "mixtures=4"), *stored;
+    spkv_voiceprint *moved =
+        enroll_speaker(&(spkv_setup){sizeof(spkv_setup), .model = model}, READER);
+    spkv_model_info info = {.size = sizeof info};
+    spkv_store *store = store_at(new_place());
+    char all[256] = "", one[256] = "";
+    OK(spkv_store_put, store, "b", reader, NULL, SPKV_PUT_NEW);
+    OK(spkv_store_put, store, "a", reader, NULL, SPKV_PUT_NEW);
+    OK(spkv_model_describe, model, &info);
+    EXPECT(SPKV_ERROR_CONFLICT, spkv_store_update_with_model, store, "a", card_player, moved,
+           model);
+    EXPECT(SPKV_ERROR_NOT_FOUND, spkv_store_get_model, store, info.fingerprint, &stored);
+    OK(spkv_store_update_with_model, store, "a", reader, moved, model);
+    OK(spkv_store_survey, store, 0, append_speaker, all);
+    assert_string_equal(all, "a|full-band|own|b|embedding|usual|");
+    OK(spkv_store_survey, store, 1, append_speaker, one);
+    assert_true(*one && strlen(one) < strlen(all) && strstr(all, one));
+    OK(spkv_store_get_model, store, info.fingerprint, &stored);
+    assert_memory_equal(saved_model(stored).data, saved_model(model).data, saved_model(model).size);
+    spkv_store_free(store);
+    spkv_voiceprint_free(moved);
+    spkv_model_free(model);
+    spkv_model_free(stored);
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(ids_are_any_text),
-                                       cmocka_unit_test(nothing_is_replaced_silently_or_by_halves),
-                                       cmocka_unit_test(models_travel_with_their_voiceprints),
-                                       cmocka_unit_test(removal_leaves_no_bytes),
-                                       cmocka_unit_test(files_are_private_and_reading_makes_none),
-                                       cmocka_unit_test(other_files_are_refused_and_left_alone)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(ids_are_any_text),
+        cmocka_unit_test(nothing_is_replaced_silently_or_by_halves),
+        cmocka_unit_test(models_travel_with_their_voiceprints),
+        cmocka_unit_test(a_store_is_made_only_on_request),
+        cmocka_unit_test(a_batch_sees_its_own_ids),
+        cmocka_unit_test(an_id_that_is_exported_twice_is_imported_once),
+        cmocka_unit_test(it_says_who_is_on_which_model)};
     return cmocka_run_group_tests(tests, enroll_both, NULL);
 }

@@ -4,14 +4,11 @@
  * Write number n replaces the voiceprints of two ids by the nth made-up one, in one batch. So the
  * store is sound if both hold the same one: the last that was acknowledged, or the one after. */
 #include <signal.h>
-#include <sqlite3.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include "support.h"
+#include "places.h"
 #include "synthetic.h"
 
-enum { KILL = -1, KILLS = 1000 };
+enum { KILL = -1, PAUSE = -2, KILLS = 1000 };
 
 static const char *const ids[] = {"first", "second"};
 static saved form;
@@ -32,6 +29,7 @@ static struct wrapped {
 static int strike(void) {
     if (fault.calls_left < 0 || fault.calls_left-- > 0) return SQLITE_OK;
     if (fault.code == KILL) raise(SIGKILL);
+    if (fault.code == PAUSE) return raise(SIGSTOP);
     fault.calls_left = fault.lasting ? 0 : -1;
     fault.struck = true;
     return fault.code;
@@ -83,9 +81,8 @@ static int faulty_open(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, i
 
 static int install(void **state) {
     (void)state;
-    spkv_voiceprint *reader = enroll_speaker(NULL, READER);
+    reader = enroll_speaker(NULL, READER);
     form = saved_voiceprint(reader);
-    spkv_voiceprint_free(reader);
     faulty_vfs = *(real_vfs = sqlite3_vfs_find(NULL));
     faulty_vfs.zName = "faulty";
     faulty_vfs.xOpen = faulty_open;
@@ -152,6 +149,12 @@ static void write_until_killed(const char *path, uint64_t number, int calls, int
     _exit(1);
 }
 
+static void assert_killed(pid_t child) {
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
+}
+
 static void kills_lose_nothing(void **state) {
     (void)state;
     const char *path = temporary_path("killed.db");
@@ -163,15 +166,14 @@ static void kills_lose_nothing(void **state) {
             unlink(temporary_path("killed.db-journal"));
             number = 0;
         }
-        int ends[2], status, calls = (int)uniform(&seed, 0, number ? 200 : 1500);
+        int ends[2], calls = (int)uniform(&seed, 0, number ? 200 : 1500);
         assert_int_equal(pipe(ends), 0);
         pid_t child = fork();
         if (child == 0) write_until_killed(path, number, calls, ends[1]);
         close(ends[1]);
         for (char mark; read(ends[0], &mark, 1) == 1; written++) number++;
         close(ends[0]);
-        assert_int_equal(waitpid(child, &status, 0), child);
-        assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
+        assert_killed(child);
         spkv_store *store;
         OK(spkv_store_open, path, SPKV_STORE_EXISTING, &store);
         number = assert_sound(store, number);
@@ -210,8 +212,111 @@ static void errors_are_reported_and_lose_nothing(void **state) {
     assert_intact(path);
 }
 
+enum { MANY = 12000 };
+
+/* Returns once the child has struck the fault, with much of the file written but not its header. */
+static pid_t start_large_import(const char *path, int code) {
+    static saved all;
+    if (!all.data) {
+        spkv_store *source = store_at(NULL);
+        for (int i = 0; i < MANY; i++) {
+            char id[16];
+            snprintf(id, sizeof id, "%d", i);
+            OK(spkv_store_put, source, id, reader, NULL, SPKV_PUT_NEW);
+        }
+        all = exported(source);
+        spkv_store_free(source);
+    }
+    pid_t child = fork();
+    if (child == 0) {
+        spkv_store *store;
+        fault.code = code;
+        fault.calls_left = 200;
+        _exit(spkv_store_open(path, SPKV_STORE_CREATE, &store, NULL) ||
+              spkv_store_import(store, all.data, all.size, SPKV_PUT_NEW, NULL));
+    }
+    siginfo_t how;
+    assert_int_equal(waitid(P_PID, (id_t)child, &how, WEXITED | WSTOPPED | WNOWAIT), 0);
+    unsigned char *file;
+    assert_true(read_whole(path, &file) > 100000 && file[0] == 0);
+    return child;
+}
+
+static void assert_count(const char *path, uint64_t expected) {
+    spkv_store *store;
+    uint64_t count;
+    OK(spkv_store_open, path, SPKV_STORE_EXISTING, &store);
+    OK(spkv_store_count, store, &count);
+    assert_int_equal(count, expected);
+    OK(spkv_store_put, store, "another", reader, NULL, SPKV_PUT_NEW);
+    spkv_store_free(store);
+}
+
+static void a_killed_first_import_leaves_an_empty_store(void **state) {
+    (void)state;
+    assert_killed(start_large_import(temporary_path("first.db"), KILL));
+    assert_count(temporary_path("first.db"), 0);
+}
+
+static pid_t paused;
+
+static int sleep_after_waking(sqlite3_vfs *vfs, int microseconds) {
+    (void)vfs;
+    kill(paused, SIGCONT);
+    return real_vfs->xSleep(real_vfs, microseconds);
+}
+
+/* The import goes on only once this process has begun to wait for it. */
+static void a_second_process_waits_for_the_first_import(void **state) {
+    (void)state;
+    paused = start_large_import(temporary_path("awaited.db"), PAUSE);
+    faulty_vfs.xSleep = sleep_after_waking;
+    assert_count(temporary_path("awaited.db"), MANY);
+    faulty_vfs.xSleep = real_vfs->xSleep;
+    int status;
+    assert_true(waitpid(paused, &status, 0) == paused && status == 0);
+}
+
+static void a_kill_at_any_point_of_a_migration_loses_nothing(void **state) {
+    (void)state;
+    const char *path = temporary_path("migrated.db");
+    spkv_voiceprint *old;
+    copy_released_store(path);
+    spkv_store *store = store_at(path);
+    OK(spkv_store_get, store, "reader", &old, NULL);
+    saved whole = exported(store);
+    spkv_store_free(store);
+    int calls = 0;
+    for (int status = 1; status != 0; calls++) {
+        unlink(temporary_path("migrated.db-journal"));
+        copy_released_store(path);
+        pid_t child = fork();
+        if (child == 0) {
+            fault.code = KILL;
+            fault.calls_left = calls;
+            _exit(spkv_store_open(path, SPKV_STORE_EXISTING, &store, NULL) ||
+                  spkv_store_update(store, "reader", old, old, NULL));
+        }
+        assert_int_equal(waitpid(child, &status, 0), child);
+        assert_true(status == 0 || WTERMSIG(status) == SIGKILL);
+        store = store_at(path);
+        saved found = exported(store);
+        assert_int_equal(found.size, whole.size);
+        assert_memory_equal(found.data, whole.data, whole.size);
+        OK(spkv_store_update, store, "reader", old, old);
+        spkv_store_free(store);
+        assert_intact(path);
+    }
+    assert_true(calls > 50);
+    spkv_voiceprint_free(old);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(kills_lose_nothing),
-                                       cmocka_unit_test(errors_are_reported_and_lose_nothing)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_killed_first_import_leaves_an_empty_store),
+        cmocka_unit_test(a_second_process_waits_for_the_first_import),
+        cmocka_unit_test(a_kill_at_any_point_of_a_migration_loses_nothing),
+        cmocka_unit_test(kills_lose_nothing),
+        cmocka_unit_test(errors_are_reported_and_lose_nothing)};
     return cmocka_run_group_tests(tests, install, NULL);
 }

@@ -1,9 +1,7 @@
 /* Four processes of four threads enrol, verify, top up and remove in one store at once. */
 #include <pthread.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include "support.h"
+#include "places.h"
 
 enum { PROCESSES = 4, THREADS = 4, ROUNDS = 4 };
 
@@ -107,7 +105,7 @@ static int32_t count_id(void *count, const char *id) {
 
 static void no_error_and_no_lost_write(void **state) {
     (void)state;
-    const char *path = temporary_path("shared.db");
+    const char *path = new_place();
     spkv_store *store;
     spkv_voiceprint *common = enroll_speaker(NULL, READER);
     OK(spkv_store_open, path, SPKV_STORE_CREATE, &store);

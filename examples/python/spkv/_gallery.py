@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ._abi import FUNCTIONS, declare, ptr, text, u64
+from ._abi import FUNCTIONS, declare, ptr, text, u32, u64
 from ._core import Handle, create, encoded
 from ._data import Voiceprint
 from ._setup import Setup
@@ -12,6 +12,7 @@ _CALLS: dict[str, list[Any]] = {
     "gallery_create": [ptr, ptr],
     "gallery_add": [ptr, text, ptr],
     "gallery_add_store": [ptr, ptr],
+    "gallery_add_sample": [ptr, ptr, u32],
 }
 declare(_CALLS, {"gallery_count": [u64, ptr], "gallery_id": [text, ptr, u64]})
 
@@ -29,6 +30,10 @@ class Gallery(Handle):
 
     def add_store(self, store: Store) -> None:
         self._call("add_store", store)
+
+    def add_sample(self, store: Store, most: int = 64) -> None:
+        """A fixed choice of the store's speakers who fit the set-up. Quick in any store."""
+        self._call("add_sample", store, most)
 
     def __len__(self) -> int:
         return int(FUNCTIONS["gallery_count"](self))
