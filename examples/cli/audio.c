@@ -41,16 +41,28 @@ clip clip_read(const char *path) {
     return sound;
 }
 
-spkv_session *hear_file(const spkv_setup *setup, const char *path) {
+void hear_next_file(listener *reused, const spkv_setup *setup, const char *path) {
     audio_reader reader;
-    spkv_session *session;
     audio_open(&reader, path);
-    check_for(reader.from.name, spkv_session_create(setup, &reader.format, &session, &last_error));
+    const char *name = reader.from.name;
+    if (reused->session && reused->format.rate == reader.format.rate &&
+        reused->format.channels == reader.format.channels) {
+        check(spkv_session_reset(reused->session, &last_error));
+    } else {
+        spkv_session_free(reused->session);
+        reused->format = reader.format;
+        check_for(name, spkv_session_create(setup, &reader.format, &reused->session, &last_error));
+    }
     for (size_t count; (count = audio_read(&reader));)
-        check_for(reader.from.name, spkv_session_feed(session, reader.block, count, &last_error));
+        check_for(name, spkv_session_feed(reused->session, reader.block, count, &last_error));
     audio_close(&reader);
-    check(spkv_session_finish(session, &last_error));
-    return session;
+    check(spkv_session_finish(reused->session, &last_error));
+}
+
+spkv_session *hear_file(const spkv_setup *setup, const char *path) {
+    listener fresh = {0};
+    hear_next_file(&fresh, setup, path);
+    return fresh.session;
 }
 
 spkv_session *hear_clip(const spkv_setup *setup, const clip *sound) {

@@ -33,4 +33,13 @@ clip clip_read(const char *path);
 spkv_session *hear_file(const spkv_setup *setup, const char *path);
 spkv_session *hear_clip(const spkv_setup *setup, const clip *sound);
 
+/* Starts as zeros. The caller frees the session. */
+typedef struct {
+    spkv_session *session;
+    spkv_audio_format format;
+} listener;
+
+/* As hear_file(), for many files under one set-up: it resets the session if the format allows. */
+void hear_next_file(listener *reused, const spkv_setup *setup, const char *path);
+
 #endif

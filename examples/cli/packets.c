@@ -97,10 +97,6 @@ static const AVInputFormat *recognise(packet_reader *reader) {
 }
 
 static void open_container(packet_reader *reader, const AVInputFormat *format) {
-    if (is_among(format, INDEXED)) {
-        source_length(reader->from);
-        reader->io->seekable = AVIO_SEEKABLE_NORMAL;
-    }
     AVFormatContext *container = need(avformat_alloc_context());
     container->pb = reader->io;
     container->io_open = refuse_reference;
@@ -155,7 +151,9 @@ static void open_raw(packet_reader *reader) {
  * a hidden film soundtrack, which stalls a live pipe and takes longer than scoring a clip. */
 static void open_wav(packet_reader *reader) {
     reader->end = reader->wav.start;
-    open_container(reader, need((void *)av_find_input_format("wav")));
+    static _Thread_local const AVInputFormat *format;
+    if (!format) format = av_find_input_format("wav");
+    open_container(reader, format);
     choose_track(reader);
     av_opt_set_int(reader->container->priv_data, "ignore_length", 1, 0);
     avio_seek(reader->io, reader->wav.start - reader->origin, SEEK_SET);
@@ -186,6 +184,10 @@ static void open_part(packet_reader *reader, source *from, int64_t origin) {
         open_wav(reader);
     } else {
         const AVInputFormat *format = recognise(reader);
+        if (format && is_among(format, INDEXED)) {
+            source_length(from);
+            reader->io->seekable = AVIO_SEEKABLE_NORMAL;
+        }
         if (format) open_container(reader, format);
         else open_raw(reader);
     }
@@ -213,7 +215,7 @@ static int read_units(packet_reader *reader, AVPacket *packet) {
     /* A tenth of a second at a time from a pipe, so that a person sees progress as they speak. */
     int rate = reader->parameters->sample_rate;
     int unit_samples = av_get_audio_frame_duration2(reader->parameters, (int)reader->unit);
-    size_t samples = reader->from->is_pipe ? MIN((size_t)rate / 10, 4096U) : 4096;
+    size_t samples = reader->from->is_pipe ? MIN((size_t)rate / 10, 4096U) : 16384;
     size_t size = samples / (size_t)MAX(unit_samples, 1) * reader->unit;
     if (av_new_packet(packet, (int)size) < 0) fail("out of memory");
     size = read_part(reader, packet->data, size, size);

@@ -1,4 +1,5 @@
 /* score. */
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "audio.h"
@@ -13,14 +14,17 @@ typedef struct {
     roster *enrolled;
     clip_list tests;
     bool json;
+    listener *listeners; /* one for each thread */
+    atomic_size_t listeners_taken;
 } scoring;
 
 static void *score_clip(void *shared, size_t index) {
-    const scoring *work = shared;
+    static _Thread_local listener *own;
+    scoring *work = shared;
+    if (!own) own = &work->listeners[work->listeners_taken++];
     spkv_result *results = allocate(work->speakers.count, sizeof *results);
-    spkv_session *session = hear_file(&work->system.setup, work->tests.entries[index].path);
-    roster_verify(work->enrolled, session, results);
-    spkv_session_free(session);
+    hear_next_file(own, &work->system.setup, work->tests.entries[index].path);
+    roster_verify(work->enrolled, own->session, results);
     return results;
 }
 
@@ -50,7 +54,10 @@ int run_score(const arguments *given) {
     scoring work = {verifier_open(given, option(given, STRATEGY), NULL), speakers_of(&enrolment),
                     NULL, list_read(required_option(given, TEST)), given->json};
     work.enrolled = rosters_enroll(&work.system, 1, &work.speakers, given->threads);
+    work.listeners = allocate((size_t)given->threads, sizeof *work.listeners);
     run_job(&(job){"scoring", work.tests.count, score_clip, print_rows, &work}, given->threads);
+    for (int i = 0; i < given->threads; i++) spkv_session_free(work.listeners[i].session);
+    free(work.listeners);
     rosters_free(work.enrolled, 1);
     speakers_free(&work.speakers);
     list_free(&work.tests);

@@ -1,5 +1,6 @@
 #include "trials.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -55,10 +56,12 @@ static void try_all_pairs(trial_set *trials) {
 
 /* "1" for a target, "0" for a nontarget, or NULL. */
 static const char *label_of(const char *field) {
-    static const char *const words[] = {"0", "1", "nontarget", "target", "false", "true"};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (strcasecmp(field, words[i]) == 0) return words[i % 2];
-    return NULL;
+    if (strcasecmp(field, "target") == 0 || strcasecmp(field, "true") == 0) return "1";
+    if (strcasecmp(field, "nontarget") == 0 || strcasecmp(field, "false") == 0) return "0";
+    char *end;
+    double number = strtod(field, &end);
+    if (end == field || *end) return NULL;
+    return number == 1 ? "1" : number == 0 ? "0" : NULL;
 }
 
 /* Adds the trial's two sides, each under its id, with the label for its given path. */
@@ -77,7 +80,7 @@ static char *add_trial_line(void *sides, const char *line, const char *separator
         split_line(line, *separators, 0, &fields);
         if (fields.count != 3) continue;
         /* Ids can be 0 and 1, but are not called target. */
-        if (label_of(field[0]) && !(label_of(field[2]) && field[2][1]))
+        if (label_of(field[0]) && !(label_of(field[2]) && isalpha((unsigned char)*field[2])))
             return add_trial(sides, (const char *[]){field[1], field[2], field[0]});
         if (label_of(field[2])) return add_trial(sides, field);
     }

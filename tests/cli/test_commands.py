@@ -8,6 +8,7 @@ import subprocess
 import time
 
 import pytest
+import soundfile
 
 STRATEGIES = [
     "embedding",
@@ -217,3 +218,16 @@ def test_the_man_page_has_every_command_and_option(tool, root):
         assert [
             line for line in lines if line.startswith("  --") and line.split()[0] not in page
         ] == []
+
+
+def test_score_gives_each_clip_its_own_result_on_any_threads(tool, reader, cards, tmp_path):
+    """A session is used again for the next clip, whose format can differ."""
+    soundfile.write(tmp_path / "slow.wav", soundfile.read(reader[3])[0][::2], 8000)
+    clips = [reader[3], cards[4], "slow.wav"]
+    (tmp_path / "e.tsv").write_text(f"reader\t{reader[0]}\n")
+    (tmp_path / "t.tsv").write_text("".join(f"x\t{path}\n" for path in clips + clips[::-1]))
+    one, three = (
+        tool("score", "--enroll", "e.tsv", "--test", "t.tsv", "--threads", n).stdout.splitlines()
+        for n in (1, 3)
+    )
+    assert one == three == one[::-1] and len(set(one)) == 3

@@ -78,7 +78,7 @@ def test_trials_files_as_people_save_them(tool, reader, cards, tmp_path):
     for top, line in (
         ("", "{same} {a} {b}\n"),
         ("", "{a};{b};{same}\r\n"),
-        ("Our trials\n\nlabel,enrolled,test\n", "{same},{a},{b}\n"),
+        ("Our trials\n\nlabel,enrolled,test\n", "{same}.0,{a},{b}\n"),
         ("sep=;\nTest;Note;Is target;Enrollment\n", "{b};x y;{word};{a}\n"),
         ("modelid\tsegmentid\tside\ttargettype\n", "{a}\t{b}\ta\t{word}\n"),
     ):
