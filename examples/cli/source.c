@@ -53,7 +53,8 @@ static void take_until(source *from, int64_t end) {
         ssize_t got =
             read(from->descriptor, from->kept + from->kept_size, from->capacity - from->kept_size);
         if (got < 0) fail("cannot read %s: %s", from->name, strerror(errno));
-        from->seconds_waited += now() - start;
+        /* A slow start, as of a download, is no sign of someone speaking. */
+        if (from->taken) from->seconds_waited += now() - start;
         from->kept_size += (size_t)got;
         from->taken += got;
         if (!got) from->length = from->taken;

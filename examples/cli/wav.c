@@ -56,10 +56,12 @@ static bool is_tag(source *from, int64_t offset, bool big_endian, chunk *found) 
            (from->is_pipe || offset + CHUNK_HEADER + found->size <= from->length);
 }
 
-static bool is_id3(source *from, int64_t offset) {
+/* Taggers that know nothing of WAV put these at the very end. */
+static bool is_appended_tag(source *from, int64_t offset) {
     char byte;
     if (source_has(from, offset, "TAG")) return !source_read(from, offset + 128, &byte, 1, 1);
-    return source_has(from, offset, "ID3\3") || source_has(from, offset, "ID3\4");
+    return source_has(from, offset, "ID3\3") || source_has(from, offset, "ID3\4") ||
+           source_has(from, offset, "APETAGEX");
 }
 
 wav_sequel wav_look_past(source *from, const wav_data *data, int64_t *offset) {
@@ -71,7 +73,7 @@ wav_sequel wav_look_past(source *from, const wav_data *data, int64_t *offset) {
         ++*offset;
     bool tagged = false;
     for (; !is_wav(from, *offset); *offset = after(*offset, &next), tagged = true) {
-        if (!read_chunk(from, *offset, data->big_endian, &next) || is_id3(from, *offset)) {
+        if (!read_chunk(from, *offset, data->big_endian, &next) || is_appended_tag(from, *offset)) {
             bool overshot = tagged && *offset > from->length + 1 && from->length >= 0;
             return overshot ? WAV_UNKNOWN_BYTES : WAV_NOTHING;
         }

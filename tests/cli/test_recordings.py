@@ -148,7 +148,18 @@ def with_length(wav, length):
 def test_a_wav_with_a_stale_length_is_heard_whole(hear, wav, clean):
     for length in (2, 8191, 32000, len(wav) - 1000):
         assert hear(with_length(wav, length)) == clean
-    assert hear(wav + b"TAG" + b"x" * 125) == clean
+    for tag in (b"TAG", b"ID3\4", b"APETAGEX"):
+        assert hear(wav + tag.ljust(128, b"x")) == clean
+
+
+def test_a_pipe_that_is_slow_to_start_is_not_live(tool, store, convert, clean):
+    convert("a.flac")
+    with subprocess.Popen(
+        "sleep 1.5; cat a.flac", shell=True, cwd=tool.folder, stdout=subprocess.PIPE
+    ) as slow:
+        assert (
+            tool.json("verify", *store, "reader", "-", stdin=slow.stdout) | {"notes": ""} == clean
+        )
 
 
 def test_piped_adpcm_and_gsm_end(hear, convert):
