@@ -13,7 +13,7 @@ static const struct {
     int letter;
     const char *name, *value, *help;
 } known[] = {
-    {STORE, "store", "FILE", "the store of voiceprints"},
+    {STORE, "store", "FILE", "the store of voiceprints: a file, or a postgresql:// URL"},
     {OUT, "out", "FILE", "where to write"},
     {ENROLL, "enroll", "LIST", "clips to enrol"},
     {TEST, "test", "LIST", "clips to try against them"},
@@ -23,6 +23,7 @@ static const struct {
     {ADD, "add", NULL, "top up an id that is already enrolled"},
     {ADAPT, "adapt", NULL, "after a clear accept, let the voiceprint learn from the audio"},
     {TOP, "top", "N", "how many matches to print (3)"},
+    {MODELS, "models", NULL, "also print each speaker's model and strategy"},
     {NOISE, "noise", "PATH", "a noise file, or a folder of them"},
     {SNR, "snr", "DB,...", "signal-to-noise ratios at which to add it (10)"},
     {IMPULSE, "impulse", "PATH", "an impulse response, or a folder of them; can be repeated"},
@@ -91,8 +92,9 @@ void parse_arguments(int count, char **words, const char *allowed, arguments *pa
         table[i] = (struct option){known[i].name, known[i].value != NULL, NULL, known[i].letter};
     for (int letter; (letter = getopt_long(count, words, ":h", table, NULL)) != -1;) {
         if (letter == ':') fail("%s needs a value", words[optind - 1]);
-        if (letter == '?')
-            fail("unknown option %s; see 'spkv %s --help'", words[optind - 1], words[0]);
+        if (letter == '?') /* Without its value, which can be a URL with a password. */
+            fail("unknown option %.*s; see 'spkv %s --help'", (int)strcspn(words[optind - 1], "="),
+                 words[optind - 1], words[0]);
         if (letter != HELP && letter != THREADS && letter != JSON && !strchr(allowed, letter))
             fail("%s takes no --%s", words[0], name_of(letter));
         value_list *list = &parsed->options[letter];

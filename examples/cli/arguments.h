@@ -33,6 +33,7 @@ enum {
     TAKES = 'k',
     EMBEDDING = 'b',
     UNCALIBRATED = 'u',
+    MODELS = 'M',
     HELP = 'h',
     OPTION_LETTERS = 128
 };

@@ -26,7 +26,7 @@ static const command commands[] = {
      "who is this? exits 0 someone, 1 unknown, 3 undecided", "--store voices.db --top 5 call.wav"},
     {"compare", run_compare, 2, 2, "j" SETUP RAW, "AUDIO AUDIO",
      "are these one voice? exits as verify does", "monday.wav friday.flac"},
-    {"list", run_list, 0, 0, "dj", "--store FILE", "print the enrolled ids", "--store voices.db"},
+    {"list", run_list, 0, 0, "dMj", "--store FILE", "print the enrolled ids", "--store voices.db"},
     {"remove", run_remove, 1, ANY, "d", "--store FILE ID...", "erase speakers",
      "--store voices.db alice"},
     {"export", run_export, 0, ANY, "do", "--store FILE --out FILE [ID...]",

@@ -101,6 +101,16 @@ def test_ids_stay_text_through_list_export_import_and_remove(tool, store, reader
     assert "overwrite the store" in tool.error("export", *store, "--out", "./voices.db")
 
 
+def test_list_can_name_the_models(tool, store):
+    [embedding] = tool.json("info", "--strategy", "embedding")["strategies"]
+    listed = tool("list", *store, "--models").stdout
+    assert listed == f"reader\t{embedding['fingerprint']}\tembedding\n"
+
+
+def test_a_mistyped_option_shows_no_password(tool):
+    assert "secret" not in tool.error("list", "--stoer=postgresql://me:secret@/voices")
+
+
 def test_failures_make_no_file(tool, reader, tmp_path):
     for words in (
         ["list"],

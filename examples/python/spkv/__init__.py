@@ -9,7 +9,7 @@ from ._data import Calibration, CalibrationInfo, Model, ModelInfo, Voiceprint, V
 from ._features import Extractor, Features, extract
 from ._gallery import Gallery
 from ._setup import Setup
-from ._store import Store
+from ._store import SpeakerInfo, Store
 from ._strategy import Context, Strategy, strategies
 from ._training import Calibrator, Trainer
 from ._verify import (
@@ -29,6 +29,6 @@ KERNELS: str = _FUNCTIONS["kernels_name"]().decode()
 __all__ = [
     "KERNELS", "Calibration", "CalibrationInfo", "Calibrator", "Context", "Enrollment", "Error",
     "Extractor", "Features", "Gallery", "Model", "ModelInfo", "Progress", "Result", "Session",
-    "Setup", "Store", "Strategy", "Trainer", "Voiceprint", "VoiceprintInfo", "embed", "enroll",
-    "extract", "score_matrix", "strategies", "verify",
+    "Setup", "SpeakerInfo", "Store", "Strategy", "Trainer", "Voiceprint", "VoiceprintInfo", "embed",
+    "enroll", "extract", "score_matrix", "strategies", "verify",
 ]  # fmt: skip

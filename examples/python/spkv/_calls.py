@@ -138,12 +138,13 @@ class Function:
     def __init__(self, raw: Any, checked: bool, kinds: Mapping[int, str]) -> None:
         self.raw, self.checked, self.kinds = raw, checked, kinds
         self.argtypes = raw.argtypes
+        self.changes = checked and raw.__name__ != "spkv_gallery_copy_id"
 
     def __call__(self, *arguments: Any) -> Any:
         for position, kind in self.kinds.items():
             expect_kind(arguments[position], kind)
         handles = [value for value in arguments if isinstance(value, Guarded) and value._turns]
-        changed = arguments[0] if self.checked else None
+        changed = arguments[0] if self.changes else None
         return taking_turns(handles, changed, partial(self._run, arguments, handles))
 
     def _run(self, arguments: Sequence[Any], handles: Sequence[Guarded]) -> Any:
