@@ -1,4 +1,6 @@
 /* list, remove, export and import, and choosing among a store's models. */
+#include "store.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -81,6 +83,14 @@ verifier verifier_of_store(const arguments *given, spkv_store *store) {
     spkv_voiceprint_free(voiceprint);
     free(id);
     return system;
+}
+
+spkv_gallery *gallery_of_store(const arguments *given, spkv_store *store, const verifier *system) {
+    (void)given;
+    spkv_gallery *gallery;
+    check(spkv_gallery_create(&system->setup, &gallery, &last_error));
+    check(spkv_gallery_add_store(gallery, store, &last_error));
+    return gallery;
 }
 
 typedef struct {

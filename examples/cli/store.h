@@ -1,0 +1,10 @@
+/* A gallery of a store's speakers. */
+#ifndef STORE_H
+#define STORE_H
+
+#include "verifier.h"
+
+/* For searching with `system`. */
+spkv_gallery *gallery_of_store(const arguments *given, spkv_store *store, const verifier *system);
+
+#endif
