@@ -105,6 +105,8 @@ static size_t lay_out(tensor *values) {
 static size_t work_size(const network *net, const operation *op) {
     if (op->code == OP_PLANES)
         return sizeof(float) * input_work_floats(MAX_SEGMENT_FRAMES, net->filters);
+    if (op->code == OP_CONVOLVE && net->tensors[op->in.tensor].type == TENSOR_FLOATS)
+        return sizeof(float) * op->reads.bands * op->reads.taps * op->reads.run;
     return op->code == OP_POOL ? sizeof(float) * 4 * net->channels : 0;
 }
 

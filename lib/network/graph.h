@@ -53,7 +53,7 @@ typedef struct {
     int count;
 } float_array;
 
-/* What a convolution reads. Along a row, all is in bytes. */
+/* What a convolution reads. Along a row, all is in columns. */
 typedef struct {
     int taps, dilation; /* in time */
     int bands, band_stride, run;

@@ -10,6 +10,7 @@ enum {
     MAX_TIME_STRIDE = 8,
     MAX_BANDS = 512,
     MAX_MARGIN = 32768,
+    MAX_FLOAT_PRODUCTS = 64,
     MAX_PRODUCTS = 1 << 17 /* of 7 bits by 8, in a 32-bit sum */
 };
 
@@ -55,13 +56,17 @@ static bool check_quantise(const network *net, const operation *op) {
            optional_affine(op);
 }
 
+static bool check_times(const window *reads, const tensor *in, const tensor *out) {
+    return reads->taps % 2 && reads->taps <= MAX_TAPS && reads->dilation <= MAX_DILATION &&
+           out->period % in->period == 0 && out->period / in->period <= MAX_TIME_STRIDE;
+}
+
 /* Gives the input the padding that the window needs. */
 static bool check_window(const operation *op, tensor *in, const tensor *out) {
     const window *reads = &op->reads;
-    if (reads->taps % 2 == 0 || reads->taps > MAX_TAPS || reads->dilation > MAX_DILATION ||
-        reads->run == 0 || reads->run % (op->flags & FLAG_NARROW ? NARROW_RUN : 4) ||
-        reads->taps * reads->run > MAX_PRODUCTS || out->period % in->period ||
-        out->period / in->period > MAX_TIME_STRIDE)
+    if (!check_times(reads, in, out) || op->scales.count != op->outputs || reads->run == 0 ||
+        reads->run % (op->flags & FLAG_NARROW ? NARROW_RUN : 4) ||
+        reads->taps * reads->run > MAX_PRODUCTS)
         return false;
     int trail = (reads->bands - 1) * reads->band_stride + reads->run - reads->lead - in->width;
     int margin = MAX(reads->lead, trail);
@@ -71,12 +76,21 @@ static bool check_window(const operation *op, tensor *in, const tensor *out) {
            op->weight_count == (size_t)op->outputs * (size_t)(reads->taps * reads->run);
 }
 
+static bool check_float_window(const operation *op, const tensor *in, const tensor *out) {
+    int products = op->reads.taps * op->reads.run;
+    return out && check_times(&op->reads, in, out) && op->reads.bands % MIXTURE_STEP == 0 &&
+           products > 0 && products <= MAX_FLOAT_PRODUCTS &&
+           op->extra.count == products * op->outputs;
+}
+
 static bool check_convolve(const network *net, const operation *op) {
     if (op->reads.bands > MAX_BANDS || op->outputs % CHANNEL_STEP ||
-        op->scales.count != op->outputs || op->shifts.count != op->outputs)
+        op->shifts.count != op->outputs)
         return false;
     int width = op->reads.bands * op->outputs;
-    tensor *in = view(net, op->in, TENSOR_LEVELS, op->inputs);
+    tensor *in = view(net, op->in, TENSOR_FLOATS, op->inputs);
+    if (in) return check_float_window(op, in, vectors(net, op->out, width));
+    in = view(net, op->in, TENSOR_LEVELS, op->inputs);
     if (in) {
         const tensor *out = view(net, op->out, TENSOR_LEVELS, width);
         int skip_end = (op->reads.bands - 1) * op->reads.band_stride + op->outputs;

@@ -114,7 +114,40 @@ static void quantise(const graph_run *run, const operation *op) {
         for (int t = 0; t < times; t++) quantise_rows(run, op, t, t + 1);
 }
 
-static void convolve(const graph_run *run, const operation *op) {
+/* Lists what each band reads around one of the input's rows. */
+static void gather_patches(const graph_run *run, const operation *op, int centre, float *patches) {
+    const window reads = op->reads;
+    int times = times_of(run, op->in), size = reads.taps * reads.run;
+    for (int tap = 0; tap < reads.taps; tap++) {
+        int time = centre + (tap - reads.taps / 2) * reads.dilation;
+        int width = time >= 0 && time < times ? op->inputs : 0;
+        const float *row = floats_at(run, op->in, width ? time : 0);
+        for (int i = 0; i < reads.run; i++)
+            for (int band = 0; band < reads.bands; band++) {
+                int column = band * reads.band_stride - reads.lead + i;
+                patches[band * size + tap * reads.run + i] =
+                    column >= 0 && column < width ? row[column] : 0;
+            }
+    }
+}
+
+/* A first layer has so few products that it can do without rounding. */
+static void convolve_exactly(const graph_run *run, const operation *op) {
+    int bands = op->reads.bands, outputs = op->outputs;
+    int time_stride = tensor_of(run, op->out)->period / tensor_of(run, op->in)->period;
+    float *patches = (float *)(run->arena + op->work);
+    for (int t = 0; t < times_of(run, op->out); t++) {
+        float *out = floats_at(run, op->out, t);
+        gather_patches(run, op, t * time_stride, patches);
+        for (int band = 0; band < bands; band++)
+            memcpy(out + band * outputs, op->shifts.values, sizeof *out * outputs);
+        run->kernels->multiply(patches, op->extra.values, out, bands, outputs,
+                               op->reads.taps * op->reads.run, outputs);
+        run->kernels->map(&(elementwise){{out, .count = bands * outputs}, .floor = op->floor}, out);
+    }
+}
+
+static void convolve_levels(const graph_run *run, const operation *op) {
     const tensor *in = tensor_of(run, op->in), *out = tensor_of(run, op->out);
     const window *reads = &op->reads;
     int time_stride = out->period / in->period;
@@ -148,6 +181,11 @@ static void convolve(const graph_run *run, const operation *op) {
     job.floor = op->floor;
     job.narrow = op->flags & FLAG_NARROW;
     run->kernels->convolve_floats(&job, first, floats_at(run, op->out, 0));
+}
+
+static void convolve(const graph_run *run, const operation *op) {
+    if (tensor_of(run, op->in)->type == TENSOR_FLOATS) convolve_exactly(run, op);
+    else convolve_levels(run, op);
 }
 
 static void map(const graph_run *run, const operation *op) {
