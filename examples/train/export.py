@@ -21,8 +21,8 @@ def typical_planes(augment: Augmenter, batches: int) -> Tensor:
 
 
 @torch.no_grad()
-def export(network: Network, augment: Augmenter, colouring: model_file.Colouring) -> bytes:
+def export(network: Network, augment: Augmenter, _: object = None) -> bytes:
     """Outputs past EMBEDDING serve training alone, and are left out."""
     planes = typical_planes(augment, 128)
     centre = torch.cat([network(some) for some in planes.split(64)]).mean(0)
-    return model_file.to_bytes(quantise(network, planes[:512], centre[:EMBEDDING]), colouring)
+    return model_file.to_bytes(quantise(network, planes[:512], centre[:EMBEDDING]))

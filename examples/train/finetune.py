@@ -35,10 +35,10 @@ def main() -> None:
     start = spkv.Model.from_file(args.start) if args.start else spkv.Model.builtin()
     speech = load_speech(read_list(args.list), args.work / "speech.pt")
     augment = Augmenter(speech, args.noise, args.microphones, args.rooms)
-    stored, colouring = model_file.from_bytes(start.to_bytes())
+    stored = model_file.from_bytes(start.to_bytes())
     network = restore(stored, typical_planes(augment, 8))
     fit(network, augment, args.work / "network.pt", args.steps, args.rate)
-    spkv.Model.from_bytes(export(network, augment, colouring)).save(args.out)
+    spkv.Model.from_bytes(export(network, augment)).save(args.out)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The speaker network. lib/network/network.c runs the same layers in 8-bit integers."""
+"""The speaker network. The library runs the same layers in 8-bit integers."""
 
 from dataclasses import dataclass
 
@@ -9,6 +9,7 @@ from torch.nn import functional
 BANDS = 64
 EMBEDDING = 160
 ATTENTION_RANGE = 8.0
+VARIANCE_FLOOR = 1e-3
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,7 @@ class Network(nn.Module):
         total, weighted = weights.sum(1), weights * values
         mean = weighted.sum(1) / total
         variance = (weighted * values).sum(1) / total - mean.square()
-        return torch.cat([mean, (variance.clamp(min=0) + 1e-3).sqrt()], dim=1)
+        return torch.cat([mean, (variance.clamp(min=0) + VARIANCE_FLOOR).sqrt()], dim=1)
 
     def forward(self, planes: Tensor) -> Tensor:
         pooled = functional.dropout(self.pooled_norm(self.pooled(planes)), 0.1, self.training)

@@ -6,7 +6,7 @@
 
 enum {
     ZERO_CROSSINGS = 32, /* on each side */
-    TIME_STEPS = 640,    /* of an output sample, to which odd ratios are rounded */
+    TIME_STEPS = 640,    /* in an output sample, between which odd ratios interpolate */
     PARTS = 16           /* independent sums, which the compiler can put in vectors */
 };
 
@@ -35,9 +35,10 @@ bool spkv_resampler_init(resampler *filter, int from_rate, int to_rate) {
     *filter = (resampler){.from = from_rate / divisor, .to = to_rate / divisor};
     filter->taps = ROUND_UP((int)(2 * ZERO_CROSSINGS / ratio), PARTS);
     filter->phases = MIN(filter->to, (int)(TIME_STEPS * ratio));
-    float *next = filter->weights = spkv_alloc((size_t)filter->phases * filter->taps, sizeof *next);
+    float *next = filter->weights =
+        spkv_alloc((size_t)(filter->phases + 1) * filter->taps, sizeof *next);
     int before = filter->taps / 2 - 1;
-    for (int phase = 0; next && phase < filter->phases; phase++)
+    for (int phase = 0; next && phase <= filter->phases; phase++)
         for (int tap = 0; tap < filter->taps; tap++)
             *next++ = windowed_sinc(tap - before - (double)phase / filter->phases, CUTOFF * ratio,
                                     filter->taps);
@@ -59,9 +60,15 @@ void spkv_resample(const resampler *filter, const float *samples, uint64_t origi
     int whole = (int)((int64_t)(start / (uint64_t)filter->to) - (int64_t)origin);
     int fraction = (int)(start % (uint64_t)filter->to);
     for (int n = 0; n < count; n++) {
+        const float *around = samples + whole - (filter->taps / 2 - 1);
         int phase = fraction * filter->phases / filter->to;
-        out[n] = inner_product(samples + whole - (filter->taps / 2 - 1),
-                               filter->weights + phase * filter->taps, filter->taps);
+        int rest = fraction * filter->phases % filter->to;
+        const float *weights = filter->weights + phase * filter->taps;
+        out[n] = inner_product(around, weights, filter->taps);
+        if (rest) {
+            float next = inner_product(around, weights + filter->taps, filter->taps);
+            out[n] += (next - out[n]) * (float)rest / (float)filter->to;
+        }
         fraction += filter->from;
         whole += fraction / filter->to;
         fraction %= filter->to;

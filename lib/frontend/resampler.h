@@ -9,7 +9,7 @@
 typedef struct {
     int from, to; /* the rates, in lowest terms */
     int taps, phases;
-    float *weights; /* [phases][taps] */
+    float *weights; /* [phases + 1][taps] */
 } resampler;
 
 /* False if memory is short. */

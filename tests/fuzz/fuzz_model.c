@@ -1,5 +1,15 @@
 /* Models and calibrations, with their checksums repaired. */
+#include "../network/mutation.h"
 #include "exercise.h"
+
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed);
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed) {
+    if (seed % 2) return LLVMFuzzerMutate(data, size, max_size);
+    mutate_a_field(data, size, &(uint64_t){seed});
+    return size;
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     unsigned char *copy = copy_of(data, size);
@@ -14,7 +24,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         spkv_calibration_free(calibration);
     }
     if (spkv_model_from_bytes(copy, size, &model, NULL) != SPKV_OK) {
-        repair_model(copy, size);
+        if (size > 8 && copy[8] == 2) repair_graph_model(copy, size);
+        else repair_model(copy, size);
         spkv_model_from_bytes(copy, size, &model, NULL);
     }
     if (model) exercise(&(spkv_setup){.size = sizeof(spkv_setup), .model = model});

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import spkv
 
-RELEASED = Path(__file__).parents[1] / "released"
+RELEASED = Path(__file__).parents[1] / "released/1.0/small"
+GRAPHS = Path(__file__).parents[1] / "network/samples"
 CLIP = Path("/usr/share/pocketsphinx/test/data/cards/005.wav").read_bytes()[44:]
 
 
@@ -15,7 +16,11 @@ def voiceprint(strategy):
 
 
 SEEDS = {
-    "model": [path.read_bytes() for path in sorted(RELEASED.glob("*.model"))]
+    "model": [
+        path.read_bytes()
+        for folder in (RELEASED, GRAPHS)
+        for path in sorted(folder.glob("*.model"))
+    ]
     + [spkv.Setup(name).calibration.to_bytes() for name in ("full-band", "embedding")],
     "voiceprint": [*map(voiceprint, spkv.strategies()), (RELEASED / "voices.export").read_bytes()],
     "options": [

@@ -29,13 +29,15 @@ def test_c_and_pytorch_agree(clips):
     planes = network_input(
         torch.from_numpy(np.array([SPEAKER_BANK.powers(clip, 16000) for clip in clips]))
     )
-    stored, colouring = model_file.from_bytes(spkv.Model.builtin().to_bytes())
+    stored = model_file.from_bytes(spkv.Model.builtin().to_bytes())
     network = restore(stored, planes)
     with torch.no_grad():
         expected = torch.nn.functional.normalize(network(planes)).numpy()
     exported = spkv.Model.from_bytes(
-        model_file.to_bytes(quantise(network, planes, torch.zeros(EMBEDDING)), colouring)
+        model_file.to_bytes(quantise(network, planes, torch.zeros(EMBEDDING)))
     )
+    saved = exported.to_bytes()
+    assert model_file.to_bytes(model_file.from_bytes(saved)) == saved
     for setup in (None, spkv.Setup(model=exported)):
         cosines = np.array([spkv.embed(clip, 16000, setup) for clip in clips]) @ expected.T
         assert np.diag(cosines).min() > 0.995

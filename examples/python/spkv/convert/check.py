@@ -31,7 +31,10 @@ def embed_segments(model: Model, segments: Sequence[Array], kernels: str = "auto
 
     def reset(context: Any, state: int) -> None:
         for segment in segments:
-            powers, speech = np.array(segment, np.float32, order="C"), np.ones(len(segment), np.float32)
+            powers, speech = (
+                np.array(segment, np.float32, order="C"),
+                np.ones(len(segment), np.float32),
+            )
             rows = powers.ctypes.data
             builtin.feed(context, state, _abi.Frames(len(powers), rows, rows, speech.ctypes.data))
         payload = np.zeros(sizes.payload, np.uint8)

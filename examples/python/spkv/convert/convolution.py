@@ -25,8 +25,14 @@ class Axis:
     after: int = 0
 
 
-def convolved(builder: Builder, source: Node, weights: Array, window: Window, stride: int = 1,
-              reflect: bool = False) -> Node:
+def convolved(
+    builder: Builder,
+    source: Node,
+    weights: Array,
+    window: Window,
+    stride: int = 1,
+    reflect: bool = False,
+) -> Node:
     node = Node(Kind.CONVOLVE, window.bands * len(weights), source.period * stride, [source])
     if weights[0].size > FEW_INPUTS or window.bands % BAND_STEP or reflect:
         levels = Node(Kind.QUANTISE, source.width, source.period, [source], reflect=reflect)
@@ -42,7 +48,9 @@ def product(builder: Builder, source: Node, weights: Array) -> Node:
     return convolved(builder, source, weights[:, None, :], window)
 
 
-def pointwise(builder: Builder, tracer: Tracer, cells: Array, weights: Array, biases: Array) -> Traced:
+def pointwise(
+    builder: Builder, tracer: Tracer, cells: Array, weights: Array, biases: Array
+) -> Traced:
     """Weights (outputs, inputs) along the last axis. Inputs that only repeat a statistic are taken
     apart from the rest, and multiplied once."""
     periods = tracer.periods(cells.reshape(-1, cells.shape[-1])[0])
@@ -73,8 +81,15 @@ def without_padding(cells: Array) -> tuple[Array, int, bool]:
     raise ConversionError("its padding is neither zeros nor a reflection in time")
 
 
-def convolution(builder: Builder, tracer: Tracer, cells: Array, weights: Array, biases: Array,
-                frequency: Axis, time: Axis) -> Array:
+def convolution(
+    builder: Builder,
+    tracer: Tracer,
+    cells: Array,
+    weights: Array,
+    biases: Array,
+    frequency: Axis,
+    time: Axis,
+) -> Array:
     """Cells (channels, bands, times), and weights (outputs, channels, band taps, time taps)."""
     if cells.shape[1] > 1 and not (cells == PADDING).any() and time_axis_of(cells) == 1:
         turned = cells.swapaxes(1, 2), weights.swapaxes(2, 3)
@@ -84,8 +99,14 @@ def convolution(builder: Builder, tracer: Tracer, cells: Array, weights: Array, 
         return pointwise(builder, tracer, cells.T, weights[:, :, 0, 0], biases).cells.T
     cells, padded, reflect = without_padding(cells)
     reach = taps // 2 * time.dilation
-    if taps % 2 == 0 or {time.before + padded, time.after + padded} != {reach} or 0 < padded < reach:
-        raise ConversionError("it must have an odd number of taps in time, and padding to centre them")
+    if (
+        taps % 2 == 0
+        or {time.before + padded, time.after + padded} != {reach}
+        or 0 < padded < reach
+    ):
+        raise ConversionError(
+            "it must have an odd number of taps in time, and padding to centre them"
+        )
     layout = tracer.layout(cells)
     columns = layout.columns[:, :, 0]
     by_band = np.array_equal(columns, columns[:, :1] + channels * np.arange(cells.shape[1]))
@@ -93,9 +114,17 @@ def convolution(builder: Builder, tracer: Tracer, cells: Array, weights: Array, 
         raise ConversionError("its input is not channels, bands and times")
     if frequency.dilation != 1:
         raise ConversionError("it is dilated in frequency")
-    bands = (cells.shape[1] + frequency.before + frequency.after - band_taps) // frequency.stride + 1
-    window = Window(taps, time.dilation, bands, frequency.stride * channels, band_taps * channels,
-                    frequency.before * channels)
+    bands = (
+        cells.shape[1] + frequency.before + frequency.after - band_taps
+    ) // frequency.stride + 1
+    window = Window(
+        taps,
+        time.dilation,
+        bands,
+        frequency.stride * channels,
+        band_taps * channels,
+        frequency.before * channels,
+    )
     ordered = weights[:, np.argsort(columns[:, 0])].transpose(0, 3, 2, 1).reshape(outputs, taps, -1)
     node = convolved(builder, layout.node, ordered, window, time.stride, reflect)
     node.shifts = biases

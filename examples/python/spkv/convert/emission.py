@@ -30,13 +30,15 @@ def check(node: Node) -> None:
     channels = node.width if node.weights is None else len(node.weights)
     if channels % CHANNEL_STEP and node.kind != Kind.PROJECT:
         raise ConversionError(f"a layer has {channels} channels; they must come in multiples of 16")
-    if not all(np.isfinite(a).all() for a in (node.weights, node.scales, node.shifts) if a is not None):
+    if not all(
+        np.isfinite(a).all() for a in (node.weights, node.scales, node.shifts) if a is not None
+    ):
         raise ConversionError("a weight is not finite")
 
 
 def corrected_shifts(node: Node, kept: Array, means: Array) -> Array:
     """The biases, less the mean effect of having `kept` in place of the node's weights."""
-    assert node.weights is not None
+    assert node.weights is not None and node.shifts is not None
     return np.asarray(node.shifts + (node.weights - kept).reshape(len(kept), -1) @ means)
 
 
@@ -107,7 +109,9 @@ class Emitter:
         op = Operation(Code[node.kind.name], function=node.function, floor=node.floor)
         op.scales, op.shifts = node.scales, node.shifts
         op.flags = (
-            Flag.REFLECT * node.reflect | Flag.MULTIPLY * node.multiply | Flag.UNBIASED * node.unbiased
+            Flag.REFLECT * node.reflect
+            | Flag.MULTIPLY * node.multiply
+            | Flag.UNBIASED * node.unbiased
         )
         op.out = ABSENT if node.kind == Kind.POOL else self.place(node)
         if node.inputs and node.inputs[0].kind != Kind.POOL:

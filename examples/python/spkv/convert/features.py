@@ -38,7 +38,7 @@ class Features:
 
 
 def mel(hertz: Array | float) -> Array:
-    return np.log1p(np.asarray(hertz) / 700)
+    return np.asarray(np.log1p(hertz / 700))
 
 
 def triangles(positions: Array, centres: Array, widths: Array) -> Array:

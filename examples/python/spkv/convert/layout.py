@@ -38,6 +38,8 @@ class Layout:
     def by_column(self, constant: Array | float) -> Array:
         """A constant that the tensor meets, as a value for each of the node's columns."""
         values, columns = np.broadcast_arrays(np.asarray(constant, np.float64), self.columns)
+        if not np.isfinite(values).all():
+            raise ConversionError("its constant is not finite")
         found = np.zeros(self.node.width)
         found[columns] = values
         if not np.array_equal(found[columns], values):
@@ -80,7 +82,7 @@ class Tracer:
         return Traced(cells | np.int64(self._numbers[node] << NODE_SHIFT))
 
     def periods(self, cells: Array) -> Array:
-        return np.array([0, *(node.period for node in self._nodes)])[cells >> NODE_SHIFT]
+        return np.take([0, *(node.period for node in self._nodes)], cells >> NODE_SHIFT)
 
     def _join(self, cells: Array) -> tuple[Node, Array]:
         """One node with the values of these cells, and the column of each in it."""

@@ -49,7 +49,10 @@ class Lowering:
 
     def evaluate(self, node: onnx.NodeProto, inputs: list[Any]) -> list[Any]:
         given = {name: value for name, value in zip(node.input, inputs, strict=True) if name}
-        return list(ReferenceEvaluator(node, opsets=self.opsets).run(None, given))
+        # A node on its own would be taken for the newest version of its operator.
+        outputs = [onnx.helper.make_empty_tensor_value_info(name) for name in node.output]
+        graph = onnx.helper.make_graph([node], "step", [], outputs)
+        return list(ReferenceEvaluator(graph, opsets=self.opsets).run(None, given))
 
     def outputs_of(self, node: onnx.NodeProto) -> list[Any]:
         inputs = [self.values[name] for name in node.input]
@@ -64,7 +67,7 @@ class Lowering:
             if traced != [i < moved for i in range(len(inputs))]:
                 raise ConversionError("it mixes the audio's values with others")
             filler = plain[2] if len(plain) > 2 else self.attributes.get("value")
-            if self.operator == "Pad" and np.any(filler):
+            if self.operator == "Pad" and filler is not None and np.any(filler):
                 raise ConversionError("it pads with something other than zeros")
             return [Traced(cells.astype(np.int64)) for cells in self.evaluate(node, plain)]
         if self.operator not in self.handlers or node.domain not in ("", "ai.onnx"):
@@ -122,7 +125,9 @@ class Lowering:
         x, constant = (a, b) if isinstance(a, Traced) else (b, a)
         return self.affine(x, constant, 0) if multiply else self.affine(x, 1, constant)
 
-    def normalisation(self, x: Traced, gain: Array, bias: Array, mean: Array, variance: Array) -> Traced:
+    def normalisation(
+        self, x: Traced, gain: Array, bias: Array, mean: Array, variance: Array
+    ) -> Traced:
         scales = gain / np.sqrt(variance.astype(np.float64) + self.attributes.get("epsilon", 1e-5))
         shape = (-1,) + (1,) * (x.cells.ndim - 2)
         return self.affine(x, scales.reshape(shape), (bias - mean * scales).reshape(shape))

@@ -71,17 +71,20 @@ class Network:
                 return inputs[0].name, max(sizes[1], 0), sizes[2]
         found = " and ".join(onnx.helper.printable_value_info(given) for given in inputs)
         raise ConversionError(
-            f"not a speaker network of a known kind: it takes {found or 'nothing'}, where one input "
-            "of floats (batch, frames, filters) is expected"
+            f"not a speaker network of a known kind: it takes {found or 'nothing'}, where one "
+            "input of floats (batch, frames, filters) is expected"
         )
 
-    def graph(self) -> writer.Graph:
+    def nodes(self) -> Node:
+        """The embedding's node, after fusion."""
         builder = Builder(self.fixed_frames or TRACED_FRAMES)
         logs = builder.centred(Node(Kind.LOGS, self.filters, 1))
-        result = lower(self.model, self.input, builder.scaled(logs, self.features.log_factor), builder)
-        result = fuse(split_at_pooling(result))
+        given = builder.scaled(logs, self.features.log_factor)
+        return fuse(split_at_pooling(lower(self.model, self.input, given, builder)))
+
+    def graph(self) -> writer.Graph:
         voices = [self.features.powers(made_up_voice(seed, 2)) for seed in TYPICAL_SEEDS]
-        return emit(result, self.features, [self.features.logs(powers) for powers in voices])
+        return emit(self.nodes(), self.features, [self.features.logs(powers) for powers in voices])
 
     def convert(self) -> Model:
         try:

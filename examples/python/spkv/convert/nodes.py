@@ -1,4 +1,4 @@
-"""A network in floats, in the library's terms: each node yields a row of columns for each period."""
+"""A network in floats, in the library's terms: a node yields a row of columns each period."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -99,7 +99,9 @@ class Builder:
         if source.kind == Kind.VARIANCE and not source.unbiased and not source.second:
             count = source.inputs[0].rows(self.frames)
             if abs(factor * (count - 1) / count - 1) < 1e-5:
-                return Node(Kind.VARIANCE, source.width, source.period, source.inputs, unbiased=True)
+                return Node(
+                    Kind.VARIANCE, source.width, source.period, source.inputs, unbiased=True
+                )
         node = source.mapped()
         node.scales, node.shifts = np.full(node.width, factor), np.zeros(node.width)
         return node

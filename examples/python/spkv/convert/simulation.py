@@ -1,7 +1,7 @@
 """Running fused nodes in floats, to learn what each layer's inputs are on average.
 
-Rectified inputs are far from zero on average, so most of the error of rounded weights is a constant.
-Knowing the means, the biases can take it out, which for CAM++ leaves a third of the error.
+Rectified inputs are far from zero on average, so most of the error of rounded weights is a
+constant. Knowing the means, the biases can take it out.
 """
 
 from collections.abc import Callable, Sequence
@@ -34,7 +34,8 @@ def patches(layer: Node, rows: Array) -> Array:
 def statistic(node: Node, values: Array, logits: Array | None = None) -> Array:
     weights = None if logits is None else np.exp(logits - logits.max(axis=0))
     if node.kind in (Kind.VARIANCE, Kind.POOLED_VARIANCE):
-        values = np.square(values - np.average(values, 0, weights))
+        correction = len(values) / (len(values) - node.unbiased)
+        values = np.square(values - np.average(values, 0, weights)) * correction
     if weights is not None or node.inputs[0].kind == Kind.POOL:
         return np.asarray(np.average(values, 0, weights))[None]
     span = -(-node.period // node.inputs[0].period)
@@ -66,11 +67,16 @@ def value_of(node: Node, values: dict[Node, Array], means: dict[Node, Array]) ->
     return FUNCTIONS[node.function](np.maximum(x, np.float32(node.floor)))
 
 
+def simulate(result: Node, logs: Array, means: dict[Node, Array]) -> Array:
+    """The value for one segment. Adds to `means`, for each node with weights."""
+    values: dict[Node, Array] = {}
+    for node in in_order(result):
+        values[node] = logs if node.kind == Kind.LOGS else value_of(node, values, means)
+    return values[result]
+
+
 def input_means(result: Node, segments: Sequence[Array]) -> dict[Node, Array]:
-    """For each node with weights. A segment is rows of logs."""
     sums: dict[Node, Array] = {}
     for logs in segments:
-        values: dict[Node, Array] = {}
-        for node in in_order(result):
-            values[node] = logs if node.kind == Kind.LOGS else value_of(node, values, sums)
+        simulate(result, logs, sums)
     return {node: total / len(segments) for node, total in sums.items()}

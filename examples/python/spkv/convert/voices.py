@@ -24,5 +24,3 @@ def made_up_voice(seed: int, seconds: float = 4.3) -> Array:
     loudness = wandering(-0.4, 1, 9)
     hiss = random.normal(0, 1, len(time)) * (0.002 + 0.1 * np.maximum(-loudness, 0))
     return np.asarray(0.2 * (voice * np.maximum(loudness, 0) + hiss), np.float32)
-
-

@@ -160,5 +160,7 @@ def to_bytes(graph: Graph) -> bytes:
         append_operation(data, operation)
     fingerprint = wide_hash(data[IDENTITY_START:])
     data += struct.pack("<I", 0)
-    data[:IDENTITY_START] = struct.pack("<8sIIQ", b"SPKVMODL", FORMAT, 0, len(data) + 8) + fingerprint
+    data[:IDENTITY_START] = (
+        struct.pack("<8sIIQ", b"SPKVMODL", FORMAT, 0, len(data) + 8) + fingerprint
+    )
     return bytes(data + wide_hash(data))
