@@ -6,6 +6,7 @@
 #include "audio.h"
 #include "commands.h"
 #include "output.h"
+#include "store.h"
 #include "workers.h"
 
 #define ENOUGH_LIVE_SECONDS 8.0
@@ -156,9 +157,7 @@ int run_identify(const arguments *given) {
     question asked = {.capacity = (uint64_t)integer_option(given, TOP, 3, 1, 1000000)};
     spkv_store *store = open_store(given, SPKV_STORE_EXISTING);
     verifier system = verifier_of_store(given, store);
-    spkv_gallery *gallery;
-    check(spkv_gallery_create(&system.setup, &gallery, &last_error));
-    check(spkv_gallery_add_store(gallery, store, &last_error));
+    spkv_gallery *gallery = gallery_of_store(given, store, &system);
     spkv_store_free(store);
     asked.gallery = gallery;
     asked.results = allocate((size_t)asked.capacity, sizeof *asked.results);

@@ -138,6 +138,7 @@ class Function:
     def __init__(self, raw: Any, checked: bool, kinds: Mapping[int, str]) -> None:
         self.raw, self.checked, self.kinds = raw, checked, kinds
         self.argtypes = raw.argtypes
+        # identify reads ids while it shares the gallery; to wait for it alone would deadlock.
         self.changes = checked and raw.__name__ != "spkv_gallery_copy_id"
 
     def __call__(self, *arguments: Any) -> Any:
