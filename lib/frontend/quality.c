@@ -8,11 +8,14 @@ enum {
     LOWEST_LEVEL_DB = -130,
     FALL_FRAMES = 4,
     STEEPEST_FALL_DB = 20,
-    LEAST_SURE_FRAMES = 12,
-    SURE_ONE_IN = 6
+    LEAST_SURE_FRAMES = 8,
+    SURE_ONE_IN = 10,
+    CLEAR_ONE_IN = 6,
+    WORD_FRAMES = 60 /* so little cannot be told from a crowd */
 };
 
 #define SURE_SPEECH 0.9F
+#define CLEAR_SPEECH 0.985F /* one voice, not many */
 #define NARROWBAND_RATIO 2e-3
 
 /* Counts every other speech frame by which of its slopes are steeper than their means. */
@@ -86,6 +89,7 @@ void spkv_quality_add(quality_sums *sums, const kernel_set *kernels, const frame
         if (sums->speech_frames++ == 0) sums->first_frame = rows->frames[t];
         sums->last_frame = rows->frames[t];
         sums->sure_frames += rows->speech[t] >= SURE_SPEECH;
+        sums->clear_frames += rows->speech[t] >= CLEAR_SPEECH;
         for (int r = 0; r < RANGE_COUNT; r++) sums->speech_ranges[r] += rows->ranges[t][r];
     }
     count_sounds(sums, kernels, rows, settings->filters);
@@ -108,6 +112,8 @@ speech_quality spkv_quality(const quality_sums *sums) {
         return (speech_quality){0};
     const double *ranges = sums->speech_ranges;
     double ratio = ranges[RANGE_VOICE] / (double)sums->speech_frames / noise_power(sums) - 1;
+    /* In a crowd the other voices are the noise, however quiet its lulls are. */
+    if (sums->clear_frames * CLEAR_ONE_IN + WORD_FRAMES < sums->speech_frames) ratio = 1;
     return (speech_quality){.seconds = (float)sums->speech_frames / FRAMES_PER_SECOND,
                             .snr_db = (float)(10 * log10(CLAMP(ratio, 1, 1e4))),
                             .fall_db = (float)sqrt(sqrt(sums->falls / (double)sums->speech_frames)),

@@ -16,7 +16,7 @@ typedef struct {
 
 /* Starts as zeros. */
 typedef struct {
-    uint64_t speech_frames, sure_frames;
+    uint64_t speech_frames, sure_frames, clear_frames;
     double speech_ranges[RANGE_COUNT];
     double colours[MAX_FILTERS];  /* sums over speech of the cepstra, or else of log-mel slopes */
     uint64_t levels[LEVEL_STEPS]; /* how many frames have each power, in steps of 1 dB */
@@ -26,8 +26,8 @@ typedef struct {
 } quality_sums;
 
 typedef struct {
-    float seconds; /* of speech; 0 if none of it was surely a voice */
-    float snr_db;
+    float seconds;    /* of speech; 0 if none of it was surely a voice */
+    float snr_db;     /* 0 if no one voice stands out */
     float narrowband; /* the share of the speech that is */
     float fall_db;    /* how steeply the level can drop, which echoes limit */
     float oddness;    /* how unusual the long-term spectrum is */

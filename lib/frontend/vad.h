@@ -1,5 +1,5 @@
-/* Speech detection by a very small network, which tells a voice from other loud things.
- * examples/train/vad.py trains it, and must compute the same. */
+/* Speech detection by a very small network, which tells a voice from music, crowds and other loud
+ * things. examples/train/vad.py trains it, and must compute the same. */
 #ifndef SPKV_FRONTEND_VAD_H
 #define SPKV_FRONTEND_VAD_H
 
@@ -15,12 +15,15 @@ enum {
     VAD_STEPS = BATCH / VAD_STEP,
     VAD_WIDTH = 32,
     VAD_LAYERS = 3,
+    VAD_MEMORIES = 2,
     VAD_HISTORY = 2 << (VAD_LAYERS - 1) /* steps that the last layer looks back */
 };
 
 /* Starts as zeros. */
 typedef struct {
     float layers[VAD_LAYERS][VAD_HISTORY + VAD_STEPS][VAD_WIDTH];
+    float memories[VAD_MEMORIES][VAD_WIDTH];
+    float bands[VAD_FILTERS], swells[VAD_FILTERS];
     float level;
     bool started;
 } vad_state;

@@ -27,6 +27,63 @@ static sound rumble(void) {
     return clip;
 }
 
+/* A melody of `harmonics` partials with vibrato, over a plucked bass and a drum. */
+static sound music(uint64_t seed, int harmonics, float backing) {
+    static const int scale[] = {0, 2, 4, 5, 7, 9, 12};
+    sound clip = silence(6), drum = with_hiss(clip, 0.2F, seed);
+    size_t beat = (size_t)uniform(&seed, 2400, 4800);
+    double pitch = 0, bass = 0, phase = 0;
+    for (size_t i = 0; i < clip.count; i++) {
+        if (i % beat == 0) pitch = 196 * pow(2, scale[(int)uniform(&seed, 0, 6.99)] / 12.0);
+        if (i % (2 * beat) == 0) bass = pitch / 2;
+        double note = (double)(i % beat) / clip.rate, bar = (double)(i % (2 * beat)) / clip.rate;
+        phase += 2 * M_PI * pitch * (1 + 0.01 * sin(2 * M_PI * 5.5 * note)) / clip.rate;
+        double lead = 0, behind = drum.samples[i] * exp(-30 * bar);
+        for (int h = 1; h <= harmonics; h++) {
+            lead += 0.1 * sin(h * phase) / h;
+            behind += 0.1 * sin(2 * M_PI * bass * h * bar) * exp(-3 * h * bar) / h;
+        }
+        clip.samples[i] = (float)(lead * fmin(note * 40, 1) * exp(-5 * note) + backing * behind);
+    }
+    return clip;
+}
+
+static double level_of(sound clip) {
+    double sum = 0;
+    for (size_t i = 0; i < clip.count; i++) sum += clip.samples[i] * clip.samples[i];
+    return sqrt(sum / (double)clip.count);
+}
+
+/* Adds `other`, over and over from `start`, at that level. */
+static void mix_in(sound clip, sound other, size_t start, double level) {
+    float gain = (float)(level / level_of(other));
+    for (size_t i = 0; i < clip.count; i++)
+        clip.samples[i] += gain * other.samples[(start + i) % other.count];
+}
+
+/* Eight equally loud talkers, made of the two speakers at different speeds. */
+static sound crowd(uint64_t seed) {
+    sound clip = silence(6);
+    for (int i = 0; i < 8; i++) {
+        sound talker = resampled(speech(i % 2, i / 2), 13000 + 750 * (uint32_t)i);
+        mix_in(clip, talker, (size_t)uniform(&seed, 0, 1e5), 0.02);
+    }
+    return clip;
+}
+
+/* At 8 kHz, falling by 18 dB an octave below about 600 Hz. */
+static sound thin(sound clip) {
+    sound line = resampled(clip, 8000);
+    for (int pole = 0; pole < 3; pole++) {
+        float low = 0;
+        for (size_t i = 0; i < line.count; i++) {
+            low += 0.35F * (line.samples[i] - low);
+            line.samples[i] -= low;
+        }
+    }
+    return line;
+}
+
 static sound first_samples(size_t count) {
     return (sound){speech(READER, 0).samples + 16000, count, 16000};
 }
@@ -47,6 +104,10 @@ static void what_is_no_voice_is_undecided(void **state) {
                             tones(350, 440, 1, 0),
                             clicks(3200),
                             clicks(160),
+                            music(1, 12, 1),
+                            music(2, 4, 1),
+                            music(3, 16, 0),
+                            thin(music(4, 12, 1)),
                             first_samples(0),
                             first_samples(1),
                             first_samples(350)};
@@ -107,6 +168,75 @@ static sound in_16_bits(sound clip) {
     for (size_t i = 0; i < clip.count; i++)
         clip.samples[i] = fmaxf(fminf(roundf(clip.samples[i] * 32768), 32767), -32768) / 32768;
     return clip;
+}
+
+static void a_voice_is_heard_over_music_or_a_crowd(void **state) {
+    (void)state;
+    spkv_voiceprint *reader = enroll_speaker(NULL, READER);
+    sound clip = speech(READER, 3);
+    double alone = verify_sound(NULL, reader, clip).speech_seconds;
+    const sound rivals[] = {music(1, 12, 1), crowd(1)};
+    for (size_t i = 0; i < COUNT_OF(rivals); i++) {
+        sound both = scaled(clip, 1, 0);
+        mix_in(both, rivals[i], 0, level_of(clip) * pow(10, -5.0 / 20));
+        assert_close(verify_sound(NULL, reader, both).speech_seconds, alone, 0.2 * alone);
+    }
+    spkv_voiceprint_free(reader);
+}
+
+/* A crowd may pass for a voice in noise, since that must still be heard. */
+static void a_crowd_does_not_enrol(void **state) {
+    (void)state;
+    spkv_enrollment *enrollment;
+    spkv_voiceprint *reader = enroll_speaker(NULL, READER), *none;
+    OK(spkv_enrollment_create, NULL, NULL, &enrollment);
+    for (uint64_t seed = 1; seed <= 6; seed++) {
+        spkv_session *session = hear(NULL, seed % 2 ? crowd(seed) : thin(crowd(seed)));
+        spkv_result result = {.size = sizeof result};
+        EXPECT(SPKV_ERROR_TOO_LITTLE, spkv_enrollment_add_session, enrollment, session);
+        OK(spkv_session_verify, session, reader, &result);
+        assert_close(result.snr_db, 0, 0);
+        spkv_session_free(session);
+    }
+    spkv_voiceprint_free(reader);
+    EXPECT(SPKV_ERROR_TOO_LITTLE, spkv_enrollment_finish, enrollment, &none);
+    spkv_enrollment_free(enrollment);
+}
+
+static void music_before_or_after_speech_is_left_out(void **state) {
+    (void)state;
+    spkv_voiceprint *reader = enroll_speaker(NULL, READER);
+    sound clip = thin(speech(READER, 3)), tune = thin(music(1, 12, 1));
+    spkv_result alone = verify_sound(NULL, reader, clip);
+    const sound calls[] = {joined(tune, clip), joined(clip, tune)};
+    for (size_t i = 0; i < COUNT_OF(calls); i++) {
+        spkv_result result = verify_sound(NULL, reader, calls[i]);
+        assert_close(result.speech_seconds, alone.speech_seconds, 0.4);
+        assert_close(result.raw_score, alone.raw_score, 0.05);
+    }
+    spkv_voiceprint_free(reader);
+}
+
+/* The loudest 0.3 s of each clip stands for a tightly cut word. */
+static sound loudest_word(sound clip) {
+    sound word = {clip.samples, 4800, clip.rate};
+    for (size_t start = 0; start + word.count <= clip.count; start += 800) {
+        sound other = {clip.samples + start, word.count, clip.rate};
+        if (level_of(other) > level_of(word)) word = other;
+    }
+    return word;
+}
+
+static void a_thin_quiet_word_is_a_voice(void **state) {
+    (void)state;
+    spkv_voiceprint *reader = enroll_speaker(NULL, READER);
+    for (int i = 0; i < 2 * CLIPS_EACH; i++) {
+        sound word = thin(loudest_word(speech(i % 2, i / 2)));
+        sound quiet = in_16_bits(scaled(word, (float)(3e-4 / level_of(word)), 0));
+        if (!(verify_sound(NULL, reader, quiet).speech_seconds >= 0.15))
+            fail_msg("word %d was not heard", i);
+    }
+    spkv_voiceprint_free(reader);
 }
 
 static spkv_result verify_stereo(const spkv_setup *setup, const spkv_voiceprint *voiceprint,
@@ -208,6 +338,10 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_is_no_voice_is_undecided),
         cmocka_unit_test(bad_samples_are_named_and_leave_no_trace),
+        cmocka_unit_test(a_voice_is_heard_over_music_or_a_crowd),
+        cmocka_unit_test(a_crowd_does_not_enrol),
+        cmocka_unit_test(music_before_or_after_speech_is_left_out),
+        cmocka_unit_test(a_thin_quiet_word_is_a_voice),
         cmocka_unit_test(the_same_speech_scores_the_same),
         cmocka_unit_test(narrowband_is_recognised_and_meets_wideband),
         cmocka_unit_test(heavy_clipping_is_undecided)};

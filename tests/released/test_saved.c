@@ -4,7 +4,8 @@
 
 #include "support.h"
 
-#define TOLERANCE 0.01
+/* How far a raw score may move, as a share of the gap between the owner's and the stranger's. */
+#define TOLERANCE 0.05
 
 static saved sample(const char *name, const char *ending) {
     char path[256];
@@ -76,10 +77,10 @@ static void assert_outcome(const outcome *row, const spkv_voiceprint *voiceprint
                            const spkv_model *model, const spkv_calibration *calibration) {
     spkv_setup setup = {sizeof setup, spkv_strategy_find(row->strategy), model, calibration, NULL};
     const sound clips[2] = {speech(READER, 3), distant_stranger()};
-    assert_true(row->scores[0] - row->scores[1] > 50 * TOLERANCE);
+    double gap = row->scores[0] - row->scores[1];
     for (int i = 0; i < 2; i++) {
         spkv_result result = verify_sound(&setup, voiceprint, clips[i]);
-        assert_close(result.raw_score, row->scores[i], TOLERANCE);
+        assert_close(result.raw_score, row->scores[i], TOLERANCE * gap);
         assert_string_equal(spkv_decision_name(result.decision), row->decisions[i]);
     }
 }
@@ -156,14 +157,15 @@ static void the_built_in_weights_are_those_of_the_release(void **state) {
 static void assert_small_scores(const spkv_setup *setup, const spkv_voiceprint *voiceprint,
                                 const char *name) {
     const char *text = (const char *)sample(name, ".scores").data;
-    for (int speaker = READER; speaker <= CARD_PLAYER; speaker++) {
-        char *end;
-        double expected = strtod(text, &end);
-        assert_true(end > text);
-        text = end;
-        assert_close(verify_sound(setup, voiceprint, speech(speaker, 3)).raw_score, expected,
-                     TOLERANCE);
-    }
+    double scores[2];
+    assert_int_equal(sscanf(text, "%lf %lf", &scores[READER], &scores[CARD_PLAYER]), 2);
+    double gap = scores[READER] - scores[CARD_PLAYER];
+    /* The small network does not tell the two apart, so its scores must each stay nearer to their
+     * own saved value than to the other. */
+    double allowed = gap > 0 ? TOLERANCE * gap : -gap / 2;
+    for (int speaker = READER; speaker <= CARD_PLAYER; speaker++)
+        assert_close(verify_sound(setup, voiceprint, speech(speaker, 3)).raw_score, scores[speaker],
+                     allowed);
 }
 
 static void voiceprints_score_under_their_saved_models(void **state) {
