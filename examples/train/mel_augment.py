@@ -10,6 +10,7 @@ import torch
 from bank import Bank
 from files import read_audio, sound_files
 from torch import Tensor
+from torch.nn import functional
 
 ROOM_FRAMES = 48
 ROOM_GROUPS = 4
@@ -47,11 +48,8 @@ def impulse_powers(bank: Bank, path: Path) -> Tensor:
 
 
 class MelAugmenter:
-    def __init__(
-        self, bank: Bank, voices: Tensor, noise: Path, microphones: Path, rooms: Path
-    ) -> None:
-        """`voices` are frames of speech to make babble from; the rest are folders of sounds."""
-        self.voices = voices
+    def __init__(self, bank: Bank, noise: Path, microphones: Path, rooms: Path) -> None:
+        """The paths are folders of noises and impulse responses."""
         noises = [
             torch.from_numpy(bank.powers(samples, round(rate * speed)))
             for samples, rate in map(read_audio, sound_files(noise))
@@ -87,6 +85,23 @@ class MelAugmenter:
         depths = torch.randn(rows, len(orders)) / orders**0.8 * uniform(0, depth_db, rows, 1)
         return from_db(depths @ self.ripples)[:, None]
 
+    def odd_filter(self, rows: int) -> Tensor:
+        """The gains of a thin, a muffled or a steeply tilted recording, or else flat ones."""
+        order = uniform(2, 12, rows, 1)
+        thin = 1 / (1 + (uniform(150, 1200, rows, 1) / self.hertz) ** order)
+        muffled = 1 / (1 + (self.hertz / uniform(700, 3000, rows, 1)) ** order)
+        tilted = (self.hertz / 1000) ** uniform(-4.5, 4.5, rows, 1)
+        kinds = torch.stack([thin, thin, thin * muffled, muffled, tilted, *[thin**0] * 9])
+        return kinds[torch.randint(len(kinds), (rows,)), torch.arange(rows), None]
+
+    def level(self, powers: Tensor) -> Tensor:
+        """Each row's mean power over the frames that have any, shaped to scale the rows."""
+        frames = powers @ self.below_4k
+        return (frames.sum(1) / (frames > 0).sum(1).clamp(min=1) + 1e-20)[:, None, None]
+
+    def at_level(self, powers: Tensor, decibels: Tensor) -> Tensor:
+        return powers * (from_db(decibels)[:, None, None] / self.level(powers))
+
     def mixed(self, a: Tensor, b: Tensor) -> Tensor:
         return a + b + 2 * (a * b).sqrt() * self.run_of(self.phase, len(a), a.shape[1])
 
@@ -96,31 +111,26 @@ class MelAugmenter:
         colour = (room.sum(1, keepdim=True) / room.sum(1, keepdim=True).mean()) ** 0.7
         decay = (room / room.sum(1, keepdim=True)).view(rows, ROOM_FRAMES, ROOM_GROUPS, -1).mean(3)
         decay = decay ** uniform(0.8, 1.25, rows, 1, 1)
-        lag = torch.arange(length)[:, None] - torch.arange(length)
-        lag = torch.where((lag > 0) & (lag < ROOM_FRAMES), lag, ROOM_FRAMES)
-        taps = torch.nn.functional.pad(decay.transpose(1, 2), (0, 1))
-        grouped = powers.view(rows, length, ROOM_GROUPS, -1).transpose(1, 2)
-        tail = (taps[:, :, lag] @ grouped).transpose(1, 2).reshape(rows, length, bands)
+        taps = decay[:, 1:].flip(1).repeat_interleave(bands // ROOM_GROUPS, 2).transpose(1, 2)
+        past = functional.pad(powers.transpose(1, 2).flatten(0, 1), (ROOM_FRAMES - 1, -1))
+        tail = functional.conv1d(past[None], taps.flatten(0, 1)[:, None], groups=rows * bands)
+        tail = tail.view(rows, bands, length).transpose(1, 2)
         direct = decay[:, 0].mean(1)[:, None, None] * from_db(uniform(-2, 18, rows, 1, 1))
         return self.mixed(powers * direct, tail * self.run_of(self.grain, rows, length)) * colour
 
-    def babble(self, rows: int, length: int) -> Tensor:
-        voices = 5
-        talkers = self.run_of(self.voices, rows * voices, length)
-        gains = from_db(uniform(-8, 0, rows, 1, voices))
-        crowd = (gains @ talkers.view(rows, voices, -1)).view(rows, length, -1)
-        murmur = crowd.mean(1, keepdim=True) * from_db(uniform(-15, 5, rows, 1, 1))
-        return crowd + murmur * self.run_of(self.grain, rows, length)
-
-    def background(self, rows: int, length: int, babble: float) -> Tensor:
+    def background(self, rows: int, length: int) -> Tensor:
         kinds = torch.randint(len(self.noise_bounds) - 1, (rows,))
         noise = crops(self.noise, self.noise_bounds[kinds], self.noise_bounds[kinds + 1], length)
         if len(steady := chance(0.25, rows)):
             slope = (self.hertz / 500) ** uniform(-2.5, 0, len(steady), 1, 1)
             noise[steady] = self.run_of(self.grain, len(steady), length) * self.flat * slope
-        if len(crowded := chance(babble, rows)):
-            noise[crowded] = self.babble(len(crowded), length)
         return noise * self.equaliser(rows, 7)
+
+    def denoised(self, powers: Tensor) -> Tensor:
+        rows = len(powers)
+        threshold = powers.mean(1, keepdim=True) * from_db(uniform(-30, -5, rows, 1, 1))
+        gains = (powers / (powers + threshold + 1e-20)).square()
+        return powers * (gains + from_db(uniform(-35, -10, rows, 1, 1)))
 
     def through_microphone(self, powers: Tensor) -> Tensor:
         added, removed = self.microphones[torch.randint(len(self.microphones), (2, 2))]

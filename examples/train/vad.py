@@ -1,161 +1,174 @@
-"""Trains the VAD of lib/frontend/vad.c.
+"""Trains the VAD of lib/frontend/vad.c, from earlier weights that also teach it ordinary speech.
 
-It is part of the front end: new weights change every model's features, and so need a new
-FRONTEND_REVISION beside the old one.
+Voiceprints hold what the VAD kept, so new weights must keep to the old on ordinary speech.
 """
 
 import argparse
 from collections import deque
-from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import corpus
-import non_speech
 import numpy as np
 import torch
 from bank import VAD_BANK
-from files import read_audio, save
-from mel_augment import MelAugmenter, chance, from_db, uniform
+from files import save
+from mel_augment import MelAugmenter
 from torch import Tensor, nn
 from torch.nn import functional
+from vad_scenes import DELAY, LONG_FRAMES, ORDINARY_WEIGHT, SHORT_FRAMES, STEP, SceneMaker
+from vad_sounds import prepare
 
-STEP = 4
 WIDTH = 32
-DELAY = 4  # steps that the detector looks ahead
-LENGTH = 256
-ROWS = 128
-REUSE = 8
-UNSURE = 0.5
+SHAPES = STEP * VAD_BANK.filters
+MOTIONS = 2 * VAD_BANK.filters - 1
+SHAPE_SCALE, SHAPE_OFFSET = 0.4, 0.8
+SWELL_KEPT = 0.875
+MEMORY_KEPT = (0.8125, 0.96875)
+ROWS = 48
+REUSE = 6
+SURE, CLEAR = 2.2, 4.2  # the logits of SURE_SPEECH and CLEAR_SPEECH in lib/frontend/quality.c
+SURE_STEPS = 3
+SETTLING_STEPS = 20  # until then, a crowd is no different from a word
+
+
+@cache
+def fading(kept: float, steps: int) -> Tensor:
+    """The matrix that sums the steps so far, each `kept` times as much as the next."""
+    return (kept ** (torch.arange(steps)[:, None] - torch.arange(steps)).abs()).tril()
+
+
+def describe(powers: Tensor) -> Tensor:
+    """Each step's shapes, rise, swells and flutters, as vad.c describes them."""
+    steps = powers.reshape(len(powers), -1, SHAPES)
+    level = steps.mean(2, keepdim=True) + 1e-14
+    rise = level.log().diff(dim=1, prepend=level[:, :1].log()).clamp(-4, 4)
+    shapes = (steps / level + 1e-4).log()
+    bands = shapes.unflatten(2, (STEP, -1)).mean(2)
+    change = bands.diff(dim=1, prepend=bands[:, :1]) + rise
+    swells = fading(SWELL_KEPT, steps.shape[1]) @ change * SHAPE_SCALE
+    return torch.cat([shapes * SHAPE_SCALE + SHAPE_OFFSET, rise, swells, change.diff().abs()], 2)
 
 
 class Detector(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, weights: bytes) -> None:
+        """Release 1.0's weights end before the motions and the memory, which start as zeros."""
         super().__init__()
-        self.first = nn.Linear(STEP * VAD_BANK.filters + 1, WIDTH)
-        self.layers = nn.ModuleList(nn.Linear(3 * WIDTH, WIDTH) for _ in range(3))
-        self.last = nn.Linear(WIDTH, 1)
-
-    def forward(self, powers: Tensor) -> Tensor:
-        """The logit at each step, which is about the step DELAY earlier."""
-        steps = powers.reshape(len(powers), -1, self.first.in_features - 1)
-        level = steps.mean(2, keepdim=True) + 1e-14
-        rise = level.log().diff(dim=1, prepend=level[:, :1].log()).clamp(-4, 4)
-        x = functional.relu(
-            self.first(torch.cat([(steps / level + 1e-4).log() * 0.4 + 0.8, rise], 2))
-        )
-        for depth, layer in enumerate(self.layers):
-            past = [functional.pad(x, (0, 0, lag << depth, 0))[:, : x.shape[1]] for lag in (2, 1)]
-            x = functional.relu(x + layer(torch.cat([*past, x], 2)))
-        logits: Tensor = self.last(x)[..., 0]
-        return logits
+        layer = [(3 * WIDTH, WIDTH), (WIDTH,)]
+        sizes = [(SHAPES + 1, WIDTH), (WIDTH,), *layer * 3, (WIDTH,), (1,), (MOTIONS, WIDTH)]
+        sizes += [(len(MEMORY_KEPT) * WIDTH, WIDTH), (WIDTH,)]
+        counts = [int(np.prod(size)) for size in sizes]
+        values = np.frombuffer(weights.ljust(4 * sum(counts), b"\0"), "<f4")
+        parts = [
+            part.view(size)
+            for part, size in zip(torch.tensor(values).split(counts), sizes, strict=True)
+        ]
+        parts[0][:SHAPES] /= SHAPE_SCALE
+        parts[1] -= SHAPE_OFFSET * parts[0][:SHAPES].sum(0)
+        self.parts = nn.ParameterList(part.clone() for part in parts)
 
     def to_bytes(self) -> bytes:
-        shape, rise = self.first.weight.T[:-1], self.first.weight.T[-1]
-        parts = [shape * 0.4, rise, self.first.bias + 0.8 * shape.sum(0)]
-        for layer in [*self.layers, self.last]:
-            assert isinstance(layer, nn.Linear)
-            parts += [layer.weight.T, layer.bias]
-        return b"".join(part.detach().numpy().astype("<f4").tobytes() for part in parts)
+        parts = [part.detach().clone() for part in self.parts]
+        parts[1] += SHAPE_OFFSET * parts[0][:SHAPES].sum(0)
+        parts[0][:SHAPES] *= SHAPE_SCALE
+        return b"".join(part.numpy().astype("<f4").tobytes() for part in parts)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        """The logit at each step, which is about the step DELAY earlier."""
+        first, bias, *layers, output, output_bias, motion, memory, memory_bias = self.parts
+        steps = inputs.shape[1]
+        x = functional.relu(functional.linear(inputs, torch.cat([first, motion]).T, bias))
+        for depth, (taps, bias) in enumerate(zip(layers[::2], layers[1::2], strict=True)):
+            past = [functional.pad(x, (0, 0, lag << depth, -lag << depth)) for lag in (2, 1)]
+            x = functional.relu(x + functional.linear(torch.cat([*past, x], 2), taps.T, bias))
+        means = [(1 - kept) * fading(kept, steps) @ x for kept in MEMORY_KEPT]
+        x = functional.relu(x + functional.linear(torch.cat(means, 2), memory.T, memory_bias))
+        logits: Tensor = x @ output + output_bias
+        return logits
 
 
-def speech_labels(powers: Tensor) -> Tensor:
-    """1, 0 or UNSURE for each frame of a clean clip, by its level alone."""
-    decibels = 10 * (powers.sum(1) + 1e-14).log10()
-    top, floor = decibels.quantile(0.97), decibels.quantile(0.05)
-    loud = (decibels > torch.maximum(top - 28, torch.minimum(floor + 12, top - 10))).float()[None]
-    closed = -functional.max_pool1d(-functional.max_pool1d(loud, 15, 1, 7), 11, 1, 5)
-    return torch.maximum(closed, functional.max_pool1d(closed, 9, 1, 4) * UNSURE)[0]
+def doubt(logits: Tensor, targets: Tensor) -> Tensor:
+    """How far the best third of each row's speech is from sure and from clear."""
+    spoken = targets > 0.8
+    best = logits.masked_fill(~spoken, -30).sort(descending=True).values
+    count = spoken.sum(1, keepdim=True)
+    needed = torch.arange(best.shape[1]) < (count / 3).clamp(min=SURE_STEPS).minimum(count)
+    short = functional.softplus(SURE + 1 - best) + 0.3 * functional.softplus(CLEAR + 1 - best)
+    return ((short * needed).sum(1) / needed.sum(1).clamp(min=1)).mean()
 
 
-def prepare(root: Path) -> dict[str, Tensor]:
-    banks = [VAD_BANK, replace(VAD_BANK, window="hamming")]
-    clips = [
-        torch.from_numpy(banks[i % 2].powers(*read_audio(path)))
-        for i, (_, path) in enumerate(corpus.training_clips(root)[::2])
-    ]
-    random = np.random.default_rng(0)
-    made_up = [
-        banks[i % 2].powers(non_speech.sound(random, 48000), non_speech.RATE) for i in range(3000)
-    ]
-    return {
-        "voices": torch.cat([powers / powers.mean() for powers in clips]),
-        "labels": torch.cat([speech_labels(powers) for powers in clips]),
-        "made_up": torch.from_numpy(np.concatenate(made_up)),
-    }
+def loss_of(logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
+    logits, targets, weights = logits[:, DELAY:], targets[:, DELAY:], weights[:, DELAY:].clone()
+    half = len(logits) // 2
+    # Being sure of a voice where there is none at all is the mistake that matters.
+    weights[half:] *= 0.5 + 7 * logits[half:].detach().sigmoid() ** 4
+    # On ordinary speech, so is plainly disagreeing with the teacher.
+    weights *= 1 + 8 * (weights == ORDINARY_WEIGHT) * (logits.detach().sigmoid() - targets).abs()
+    by_step = functional.binary_cross_entropy_with_logits(logits, targets, weights)
+    too_clear = functional.softplus(2 * (logits[half:, SETTLING_STEPS:] - CLEAR))
+    return by_step + 0.15 * doubt(logits[:half], targets[:half]) + too_clear.sum() / logits.numel()
 
 
-def batch(data: dict[str, Tensor], augment: MelAugmenter) -> tuple[Tensor, Tensor]:
-    """Half of the rows have a voice, half have other sounds, and all have some background."""
-    half = ROWS // 2
-    frames = torch.randint(len(data["labels"]) - LENGTH, (half, 1)) + torch.arange(LENGTH)
-    voices, labels = data["voices"][frames], data["labels"][frames]
-    if len(rows := chance(0.2, half)):
-        voices[rows] = augment.in_room(voices[rows])
-        labels[rows] = labels[rows].clamp(min=UNSURE)
-    others = augment.background(half, LENGTH, babble=0)
-    others[: half // 3] = augment.run_of(data["made_up"], half // 3, LENGTH)
-    front, labels = torch.cat([voices, others]), torch.cat([labels, torch.zeros(half, LENGTH)])
-    back = augment.background(ROWS, LENGTH, babble=0)
-    crowded = chance(0.15, half)
-    back[crowded] = augment.background(half, LENGTH, babble=1)[crowded]
-    labels[crowded] = labels[crowded].clamp(min=UNSURE)
-    snr = from_db(torch.where(torch.rand(ROWS) < 0.6, uniform(-3, 20, ROWS), uniform(20, 90, ROWS)))
-    ratio = (front.mean(1) @ augment.below_4k) / (back.mean(1) @ augment.below_4k + 1e-12)
-    back *= (ratio / snr)[:, None, None]
-    drowned = (front / (back + 1e-20)).amax(2) < 1
-    labels = torch.where(drowned, labels.clamp(max=UNSURE), labels)
-    powers = augment.mixed(front, back) * augment.equaliser(ROWS, 5)
-    for probability, step in ((0.3, augment.through_microphone), (0.15, augment.by_telephone)):
-        if len(rows := chance(probability, ROWS)):
-            powers[rows] = step(powers[rows])
-    # Digital silence before or after, as at the ends of a stream.
-    cut = torch.arange(LENGTH) < uniform(-1.5 * LENGTH, LENGTH / 2, ROWS, 1)
-    cut = torch.where(torch.rand(ROWS, 1) < 0.5, cut, cut.flip(1))
-    return powers * ~cut[..., None] * 1e-3, labels * ~cut
-
-
-def train(data: dict[str, Tensor], augment: MelAugmenter, steps: int) -> Detector:
-    detector = Detector()
+def train(detector: Detector, scenes: SceneMaker, steps: int, rate: float) -> None:
     optimiser = torch.optim.AdamW(
-        detector.parameters(), betas=(0.9, 0.99), weight_decay=0.02, fused=True
+        detector.parameters(), betas=(0.9, 0.99), weight_decay=0.01, fused=True
     )
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 8e-3, steps, pct_start=0.05)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, rate, steps, pct_start=0.03, anneal_strategy="linear", cycle_momentum=False
+    )
+
+    def batch(length: int) -> tuple[Tensor, Tensor, Tensor]:
+        powers, targets, weights = scenes(ROWS, length)
+        return describe(powers).half(), targets, weights
+
     # Making a batch costs far more than learning from it, so each is used several times.
-    made: deque[tuple[Tensor, Tensor]] = deque(maxlen=200)
-    for step in range(steps):
-        if step % REUSE == 0:
-            made.append(batch(data, augment))
-        powers, labels = made[int(torch.randint(len(made), ()))]
-        targets = labels.view(ROWS, -1, STEP).mean(2)[:, :-DELAY]
-        logits = detector(powers)[:, DELAY:]
-        weights = (targets == 1) + 1.5 * (targets == 0)
-        # Being sure of a voice where there is none at all is the mistake that matters.
-        weights[ROWS // 2 :] *= 1 + 8 * logits[ROWS // 2 :].detach().sigmoid().square()
-        loss = functional.binary_cross_entropy_with_logits(logits, targets, weights)
+    made: deque[list[tuple[Tensor, Tensor, Tensor]]] = deque(maxlen=800)
+    total = 0.0
+    for step in range(1, steps + 1):
+        if step % REUSE == 1 or len(made) < 100:
+            made.append([batch(LONG_FRAMES), batch(SHORT_FRAMES)])
+        long, short = (
+            loss_of(detector(inputs.float()), targets, weights)
+            for inputs, targets, weights in made[int(torch.randint(len(made), ()))]
+        )
+        loss = long + 0.6 * short
         optimiser.zero_grad()
         loss.backward()
+        nn.utils.clip_grad_norm_(detector.parameters(), 1.0)
         optimiser.step()
         schedule.step()
-        if step % 1000 == 0:
-            print(f"step {step} of {steps}: loss {loss.item():.3f}", flush=True)
-    return detector
+        total += loss.item()
+        if step % 500 == 0:
+            print(f"step {step} of {steps}: loss {total / 500:.3f}", flush=True)
+            total = 0
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
+    parser.add_argument("music", type=Path, help="a folder with Ogg tracks somewhere under it")
+    parser.add_argument("--teacher", type=Path, required=True, help="release 1.0's weights")
+    parser.add_argument("--start", type=Path, help="weights to go on from, if not the teacher's")
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--steps", type=int, default=16000)
+    parser.add_argument("--rate", type=float, default=4e-3)
+    parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
-    torch.manual_seed(0)
+    torch.manual_seed(args.seed)
     torch.set_flush_denormal(True)
     args.work.mkdir(parents=True, exist_ok=True)
-    if not (cached := args.work / "detector-data.pt").exists():
-        save(prepare(args.corpus), cached)
-    data = torch.load(cached)
-    augment = MelAugmenter(VAD_BANK, data["voices"], *corpus.training_sounds(args.corpus))
-    args.out.write_bytes(train(data, augment, args.steps).to_bytes())
+    if not (cached := args.work / "vad-sounds.pt").exists():
+        save(prepare(args.corpus, args.music), cached)
+    teacher = Detector(args.teacher.read_bytes()).requires_grad_(False)
+    scenes = SceneMaker(
+        torch.load(cached),
+        MelAugmenter(VAD_BANK, *corpus.training_sounds(args.corpus)),
+        lambda powers: teacher(describe(powers)).sigmoid(),
+    )
+    detector = Detector((args.start or args.teacher).read_bytes())
+    train(detector, scenes, args.steps, args.rate)
+    args.out.write_bytes(detector.to_bytes())
 
 
 if __name__ == "__main__":
