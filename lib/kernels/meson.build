@@ -14,10 +14,11 @@ elif host_machine.cpu_family() == 'aarch64'
   instruction_sets = {'neon': [], 'neon_dot': ['-march=armv8.2-a+dotprod']}
 endif
 
+vector_sources = files('vector.c', 'vector_elementwise.c', 'vector_mixture.c', 'vector_network.c',
+                       'vector_spectrum.c')
 vector_objects = []
 foreach name, flags : instruction_sets
-  vector_objects += static_library('kernels_' + name,
-    'vector.c', 'vector_elementwise.c', 'vector_mixture.c', 'vector_network.c', 'vector_spectrum.c',
+  vector_objects += static_library('kernels_' + name, vector_sources,
     c_args: [library_arguments, flags, '-DSPKV_VECTOR_' + name.to_upper(), '-ffp-contract=fast'],
     include_directories: private_include,
     dependencies: kissfft.partial_dependency(compile_args: true, includes: true),

@@ -162,12 +162,11 @@ INLINE void convolve(const convolution *layer, variant kind, const uint8_t *in, 
         /* Positions go innermost, so that the channels' weights stay in the nearest cache. */
         for (; channel + WIDEST * LANES <= layer->outputs; channel += WIDEST * LANES)
             convolve_column(layer, kind, positions, count, channel, WIDEST, out);
-#if LANES == CHANNEL_STEP
+        if (WIDEST * LANES == CHANNEL_STEP) continue; /* no channels can be left */
         for (; channel + 2 * LANES <= layer->outputs; channel += 2 * LANES)
             convolve_column(layer, kind, positions, count, channel, 2, out);
         if (channel < layer->outputs)
             convolve_column(layer, kind, positions, count, channel, 1, out);
-#endif
     }
 }
 

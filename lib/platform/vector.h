@@ -53,7 +53,9 @@ typedef int32_t ints __attribute__((vector_size(4 * LANES), aligned(1), may_alia
 
 enum { STEP_PARTS = CHANNEL_STEP / LANES };
 
-#if LANES == 16
+#ifdef SPKV_VECTOR_OPERATIONS
+#include SPKV_VECTOR_OPERATIONS /* a test's own */
+#elif LANES == 16
 INLINE floats maximum(floats a, floats b) { return _mm512_max_ps(a, b); }
 INLINE floats minimum(floats a, floats b) { return _mm512_min_ps(a, b); }
 INLINE floats square_root(floats x) { return _mm512_sqrt_ps(x); }

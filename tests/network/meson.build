@@ -1,6 +1,24 @@
-test('kernels', executable('test_kernels', 'test_kernels.c', dependencies: insides), suite: 'c', timeout: 600)
-test('graph', executable('test_graph', 'test_graph.c', dependencies: insides, link_args: '-Wl,--wrap=calloc'),
-     suite: 'c', timeout: 600, workdir: meson.current_source_dir())
+variants = {'': []}
+if 'avx512' in instruction_sets
+  # These come before the library's own objects, and take the place of its AVX-512 kernels.
+  emulation = static_library('emulation', vector_sources, '../../lib/kernels/dispatch.c',
+    c_args: [library_arguments, '-DSPKV_VECTOR_AVX512', '-DSPKV_VECTOR_OPERATIONS="plain_operations.h"', '-Wno-psabi'],
+    include_directories: ['emulation', private_include],
+    dependencies: kissfft.partial_dependency(compile_args: true, includes: true),
+    override_options: 'optimization=1',
+  )
+  variants += {'_16_lanes': emulation.extract_all_objects(recursive: false)}
+endif
+
+foreach variant, objects : variants
+  foreach name, wrapping : {'kernels': [], 'graph': '-Wl,--wrap=calloc'}
+    test(name + variant,
+         executable('test_' + name + variant, 'test_' + name + '.c', objects: objects, dependencies: insides,
+                    link_args: wrapping),
+         suite: 'c', timeout: 600, workdir: meson.current_source_dir(),
+         env: variant == '' ? {} : {'EXPECTED_KERNELS': 'avx512', 'MUTATIONS': '20'})
+  endforeach
+endforeach
 
 # For tests/bench/networks.py.
 executable('bench_model', '../bench/bench_model.c', dependencies: [spkv_dep, support])
