@@ -10,7 +10,7 @@ enum {
     STEEPEST_FALL_DB = 20,
     LEAST_SURE_FRAMES = 8,
     SURE_ONE_IN = 10,
-    CLEAR_ONE_IN = 6,
+    CLEAR_ONE_IN = 3,
     WORD_FRAMES = 60 /* so little cannot be told from a crowd */
 };
 
