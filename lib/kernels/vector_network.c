@@ -73,8 +73,6 @@ INLINE void sum_tile_narrowly(const convolution *layer, tile part, const int8_t 
         } while ((i += NARROW_RUN) < end);
     }
 }
-#else
-#define sum_tile_narrowly sum_tile
 #endif
 
 INLINE void finish_bytes(const convolution *layer, tile part, tile_sums sums, uint8_t *out) {
@@ -127,8 +125,10 @@ INLINE void convolve_column(const convolution *layer, variant kind, const positi
         tile_sums sums;
         UNROLLED (p, height)
             UNROLLED (v, width) sums[p][v] = (ints){0};
+#ifdef HAS_NARROW_SUMS
         if (kind == TO_FLOATS_NARROWLY) sum_tile_narrowly(layer, part, weights, sums);
-        else sum_tile(layer, part, weights, sums);
+#endif
+        if (kind != TO_FLOATS_NARROWLY) sum_tile(layer, part, weights, sums);
         if (kind == TO_BYTES) finish_bytes(layer, part, sums, out);
         else finish_floats(layer, part, sums, out);
     }

@@ -116,8 +116,10 @@ const char *spkv_graph_prepare(network *net) {
     arena_plan plan = {0};
     for (int i = 0; i < net->operator_count; i++) {
         operation *op = &net->operators[i];
-        tensor *out = op->out.tensor == NO_TENSOR ? NULL : &net->tensors[op->out.tensor];
-        if (out && out->first_use == i) out->offset = place(&plan, lay_out(out), out->last_use);
+        if (op->out.tensor != NO_TENSOR && net->tensors[op->out.tensor].first_use == i) {
+            tensor *out = &net->tensors[op->out.tensor];
+            out->offset = place(&plan, lay_out(out), out->last_use);
+        }
         if (work_size(net, op)) op->work = place(&plan, work_size(net, op), i);
         release(&plan, i);
     }

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-#include "base/random.h"
-#include "model/wide_hash.h"
+#include "../../lib/base/random.h"
+#include "../../lib/model/wide_hash.h"
 
 /* Most of a model is weights, which may be anything. This finds a size, an index or a code, and
  * gives it a nearby value or another field's. */

@@ -140,6 +140,20 @@ def test_a_network_of_samples_is_no_speaker_network_of_ours():
         Network(model)
 
 
+@pytest.mark.parametrize("maker", ["wespeaker", "speechbrain"])
+def test_wespeakers_names_stand_for_its_features_unless_the_padding_is_not_its(maker):
+    model = graphs.ecapa(Graph(), maker)
+    del model.metadata_props[:]
+    model.graph.input[0].name = model.graph.node[0].input[0] = "feats"
+    model.graph.output[0].name = model.graph.node[-1].output[0] = "embs"
+    if maker == "wespeaker":
+        assert Network(model).maker == maker
+    else:
+        with pytest.raises(ConversionError, match="--features"):
+            Network(model)
+    assert Network(model, "3d-speaker").maker == "3d-speaker"
+
+
 def test_a_hub_address_goes_to_the_hub(monkeypatch):
     monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda repo, name: f"{repo} {name}")
     assert str(network.fetch("hf://owner/repo/onnx/a.onnx")) == "owner/repo onnx/a.onnx"

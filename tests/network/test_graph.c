@@ -157,7 +157,8 @@ static void any_flipped_bit_is_noticed(void **state) {
 /* MUTATIONS can ask for more of them. */
 static void a_changed_graph_is_refused_or_stays_in_bounds(void **state) {
     (void)state;
-    long rounds = getenv("MUTATIONS") ? strtol(getenv("MUTATIONS"), NULL, 10) : 100;
+    const char *wanted = getenv("MUTATIONS");
+    long rounds = wanted ? strtol(wanted, NULL, 10) : 100;
     uint64_t seed = 1;
     for (size_t s = 0; s < COUNT_OF(samples); s++) {
         saved file = sample_file(samples[s], "model");

@@ -51,13 +51,20 @@ class Network:
         notes = {entry.key: entry.value for entry in model.metadata_props}
         if notes.get("sample_rate", str(RATE)) != str(RATE):
             raise ConversionError(f"the network is for {notes['sample_rate']} Hz, not {RATE}")
-        maker = maker or notes.get("framework") or EXPORTED_NAMES.get((self.input, self.output))
+        maker = maker or notes.get("framework") or self._likely_maker()
         if maker not in MAKERS:
             raise ConversionError(
                 "the file does not say which of the known features the network was trained on: "
                 f"give --features {'|'.join(MAKERS)}"
             )
         self.maker, self.features = maker, MAKERS[maker](self.filters)
+
+    def _likely_maker(self) -> str | None:
+        """Exports of SpeechBrain's networks borrow those names, and alone pad by reflection."""
+        nodes = self.model.graph.node
+        if any(attribute.s == b"reflect" for node in nodes for attribute in node.attribute):
+            return None
+        return EXPORTED_NAMES.get((self.input, self.output))
 
     def _find_input(self) -> tuple[str, int, int]:
         """Its name, its frames or 0 if any number will do, and its filters."""
