@@ -10,7 +10,7 @@ typedef struct pg_result pq_result;
 typedef void (*pq_notice_handler)(void *shared, const char *message);
 
 enum { PQ_CONNECTION_OK = 0, PQ_TUPLES_OK = 2, PQ_FATAL_ERROR = 7, PQ_PIPELINE_SYNC = 10 };
-enum { PQ_FIELD_SQLSTATE = 'C', PQ_FIELD_MESSAGE = 'M', PQ_BINARY = 1 };
+enum { PQ_FIELD_SEVERITY = 'V', PQ_FIELD_SQLSTATE = 'C', PQ_FIELD_MESSAGE = 'M', PQ_BINARY = 1 };
 enum { PQ_TYPE_BYTEA = 17, PQ_TYPE_INT8 = 20 };
 
 /* clang-format off */

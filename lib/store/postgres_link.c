@@ -48,15 +48,17 @@ static spkv_status refusal(const postgres_database *own, const pq_result *result
     static const struct {
         const char *start;
         spkv_status status;
-    } kinds[] = {{"08", SPKV_ERROR_UNAVAILABLE},    {"57P", SPKV_ERROR_UNAVAILABLE},
-                 {"25P03", SPKV_ERROR_UNAVAILABLE}, {"55P03", SPKV_ERROR_BUSY},
-                 {"57014", SPKV_ERROR_BUSY},        {"40", SPKV_ERROR_BUSY},
-                 {"42P", SPKV_ERROR_DAMAGED},       {"42703", SPKV_ERROR_DAMAGED},
-                 {"XX", SPKV_ERROR_DAMAGED},        {"", SPKV_ERROR_IO}};
-    const char *state = own->pq.resultErrorField(result, PQ_FIELD_SQLSTATE),
+    } kinds[] = {
+        {"55P03", SPKV_ERROR_BUSY},  {"57014", SPKV_ERROR_BUSY},    {"40", SPKV_ERROR_BUSY},
+        {"42P", SPKV_ERROR_DAMAGED}, {"42703", SPKV_ERROR_DAMAGED}, {"XX", SPKV_ERROR_DAMAGED},
+        {"", SPKV_ERROR_IO}};
+    const char *severity = own->pq.resultErrorField(result, PQ_FIELD_SEVERITY),
+               *state = own->pq.resultErrorField(result, PQ_FIELD_SQLSTATE),
                *message = own->pq.resultErrorField(result, PQ_FIELD_MESSAGE);
-    if (!state || !message)
-        return FAIL(error, SPKV_ERROR_UNAVAILABLE, "the PostgreSQL store: the connection was lost");
+    /* Anything worse has ended the session, at a point that is not known. */
+    if (!severity || !state || !message || strcmp(severity, "ERROR") != 0)
+        return FAIL(error, SPKV_ERROR_UNAVAILABLE, "the PostgreSQL store: %s",
+                    message && severity ? message : "the connection was lost");
     size_t i = 0;
     while (strncmp(state, kinds[i].start, strlen(kinds[i].start)) != 0) i++;
     return FAIL(error, kinds[i].status, "the PostgreSQL store: %s", message);

@@ -83,9 +83,9 @@ static void bind(sqlite3_stmt *statement, const parameters *values) {
 
 static spkv_status visit_row(sqlite3_stmt *statement, row_visitor visit, void *shared,
                              spkv_error *error) {
-    cell row[MAX_COLUMNS];
+    cell row[MAX_COLUMNS] = {0};
     for (int i = 0, count = sqlite3_column_count(statement); i < count; i++) {
-        row[i] = (cell){.bytes.data = ""};
+        row[i].bytes.data = "";
         if (sqlite3_column_type(statement, i) == SQLITE_INTEGER) {
             row[i].number = sqlite3_column_int64(statement, i);
             continue;

@@ -48,6 +48,10 @@ static bool starts_with(const char *text, const char *start) {
     return strncmp(text, start, strlen(start)) == 0;
 }
 
+static bool may_hold_password(const char *place) {
+    return strstr(place, "password=") || (strstr(place, ":/") && strchr(place, '@'));
+}
+
 static spkv_status open_database(const char *place, int32_t mode, database **db,
                                  spkv_error *error) {
     if (place && (starts_with(place, "postgresql://") || starts_with(place, "postgres://"))) {
@@ -61,8 +65,7 @@ static spkv_status open_database(const char *place, int32_t mode, database **db,
     spkv_status status = spkv_sqlite_open(place, mode, db, error);
     spkv_forks_release();
     /* The usual message has the path, and a mistyped address has a password. */
-    if (status != SPKV_OK && place && (strstr(place, "://") || starts_with(place, "postgres")) &&
-        strpbrk(place, "@="))
+    if (status != SPKV_OK && place && may_hold_password(place))
         return FAIL(error, status,
                     "cannot open the store: it is no file, and does not start with postgresql://");
     return status;

@@ -20,13 +20,23 @@ static inline int enroll_both(void **state) {
 
 static inline bool on_server(void) { return getenv("SPKV_TEST_SERVER") != NULL; }
 
+/* Returns its exit status. */
+static inline int run_program(const char *const *words) {
+    pid_t child;
+    int status;
+    assert_int_equal(posix_spawnp(&child, words[0], NULL, NULL, (char **)words, environ), 0);
+    assert_int_equal(waitpid(child, &status, 0), child);
+    return status;
+}
+
+static inline void run_on_server(const char *address, const char *sql) {
+    const char *words[] = {"psql", "-Xqc", sql, address, NULL};
+    assert_int_equal(run_program(words), 0);
+}
+
 static inline void run_sql(const char *place, const char *sql) {
     if (strncmp(place, "postgresql://", 13) == 0) {
-        const char *words[] = {getenv("SPKV_TEST_PSQL"), "-Xqc", sql, place, NULL};
-        pid_t child;
-        int status;
-        assert_int_equal(posix_spawn(&child, words[0], NULL, NULL, (char **)words, environ), 0);
-        assert_true(waitpid(child, &status, 0) == child && status == 0);
+        run_on_server(place, sql);
         return;
     }
     sqlite3 *db;
@@ -45,7 +55,7 @@ static inline const char *new_place(void) {
              "postgresql://tester@/postgres?host=%s&port=5432&options=-csearch_path%%3D%s",
              getenv("SPKV_TEST_SERVER"), name);
     snprintf(sql, sizeof sql, "CREATE SCHEMA %s", name);
-    run_sql(address, sql);
+    run_on_server(address, sql);
     return address;
 }
 

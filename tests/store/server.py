@@ -82,7 +82,10 @@ def main():
         print("SKIPPED", MISSING)
         return SKIPPED
     with Server() as server:
-        more = {"SPKV_TEST_SERVER": str(server.folder), "SPKV_TEST_PSQL": str(programs() / "psql")}
+        more = {
+            "SPKV_TEST_SERVER": str(server.folder),
+            "PATH": f"{programs()}:{os.environ['PATH']}",
+        }
         return subprocess.run(sys.argv[1:], env=os.environ | more).returncode
 
 

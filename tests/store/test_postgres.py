@@ -71,6 +71,7 @@ def test_servers_that_start_at_once_make_one_store(server, owner):
         "postgresql://?host={}&password=a@hunter2",
         "postgresql://tester:hunter2@/postgres?host={}/missing",
         "postgresql+psycopg://tester:hunter2@/postgres?host={}",
+        "host={} password=hunter2",
         "postgres:/tester:hunter2@/postgres?host={}",
     ],
 )
@@ -205,8 +206,5 @@ def test_crashes_of_the_server_lose_nothing(server, owner, call):
         )
     present, gone, found = set().union(*present), set().union(*gone), set(store)
     added = store.get("common")[0].info.takes - owner.info.takes
-    print(
-        f"{len(present)} kept, {len(gone)} removed, {sum(topped_up)} top-ups, {sum(unsure)} unsure"
-    )
     assert present <= found and gone and not gone & found
     assert CRASHES <= sum(topped_up) <= added <= sum(topped_up) + sum(unsure)

@@ -90,12 +90,7 @@ static void other_files_are_refused_and_left_alone(void **state) {
 static bool file_has(const char *path, const char *text) {
     if (access(path, F_OK) != 0) return false;
     /* Reading it here would drop this process's locks on it. */
-    const char *words[] = {"grep", "-qaF", text, path, NULL};
-    pid_t child;
-    int status;
-    assert_int_equal(posix_spawnp(&child, "grep", NULL, NULL, (char **)words, environ), 0);
-    assert_int_equal(waitpid(child, &status, 0), child);
-    return status == 0;
+    return run_program((const char *[]){"grep", "-qaF", text, path, NULL}) == 0;
 }
 
 static void removal_empties_a_write_ahead_log(void **state) {

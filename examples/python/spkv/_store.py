@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from ctypes import CFUNCTYPE, POINTER, byref, c_char, c_char_p, c_double, c_void_p
+from ctypes import CFUNCTYPE, POINTER, byref, c_char_p, c_double, c_void_p
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ._abi import FUNCTIONS, _struct, declare, i32, ptr, text, u32, u64
+from ._abi import HANDLE_ARGUMENTS, _struct, declare, i32, ptr, text, u32, u64
+from ._calls import expect_kind, guarded
 from ._core import AnyPath, Bytes, Error, Handle, create, encoded, pointer_of
 from ._data import Calibration, Model, Voiceprint
 
@@ -36,6 +37,7 @@ _CALLS: dict[str, list[Any]] = {
     "store_export": [ptr, ptr, u64, ptr],
     "store_import": [ptr, ptr, u64, i32],
 }
+HANDLE_ARGUMENTS["store_update_with_model"] = {2: "voiceprint", 3: "voiceprint", 4: "model"}
 declare(_CALLS, {})
 
 
@@ -96,7 +98,11 @@ class Store(Handle):
         replace: bool = False,
     ) -> None:
         """All of them or none."""
-        pointers = (c_void_p * len(voiceprints))(*map(pointer_of, voiceprints.values()))
+        for voiceprint in voiceprints.values():
+            expect_kind(voiceprint, "voiceprint")
+        # The list keeps them alive, even if another thread closes one.
+        held = [pointer_of(voiceprint) for voiceprint in voiceprints.values()]
+        pointers = (c_void_p * len(held))(*held)
         self._call(
             "put_batch", _id_array(voiceprints), pointers, len(pointers), pointer_of(model), replace
         )
@@ -144,22 +150,20 @@ class Store(Handle):
     def ids(self) -> list[str]:
         found: list[bytes] = []
 
-        def collect(_: int, speaker: bytes) -> int:
+        def collect(_: int, speaker: bytes) -> None:
             found.append(speaker)
-            return 0
 
-        self._call("list", IdCallback(collect), None)
+        self._call("list", IdCallback(guarded(collect)), None)
         return [speaker.decode() for speaker in found]
 
     def speakers(self) -> list[SpeakerInfo]:
         """Who is on which model, and who is damaged."""
         found: list[SpeakerInfo] = []
 
-        def collect(_: int, pointer: Any) -> int:
+        def collect(_: int, pointer: Any) -> None:
             found.append(_described(pointer.contents))
-            return 0
 
-        self._call("survey", 0, SpeakerCallback(collect), None)
+        self._call("survey", 0, SpeakerCallback(guarded(collect)), None)
         return found
 
     def __iter__(self) -> Iterator[str]:
@@ -193,9 +197,7 @@ class Store(Handle):
         """One speaker, several, or everyone."""
         named = [speakers] if isinstance(speakers, str) else speakers
         ids = None if named is None else _id_array(named)
-        with Bytes._wrap(self._create("export", ids, len(ids or ()))) as export:
-            whole = c_char * FUNCTIONS["bytes_size"](export)
-            return bytes(whole.from_address(FUNCTIONS["bytes_data"](export)))
+        return Bytes._wrap(self._create("export", ids, len(ids or ()))).copy()
 
     def import_bytes(self, data: bytes, replace: bool = False) -> None:
         data = bytes(data)
