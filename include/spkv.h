@@ -56,6 +56,7 @@ typedef struct spkv_gallery spkv_gallery;
 typedef struct spkv_store spkv_store;
 typedef struct spkv_trainer spkv_trainer;
 typedef struct spkv_calibrator spkv_calibrator;
+typedef struct spkv_sound spkv_sound;
 typedef struct spkv_strategy spkv_strategy;
 
 /* ---- Errors ---------------------------------------------------------------------------------- */
@@ -217,6 +218,7 @@ SPKV_API void spkv_voiceprint_free(spkv_voiceprint *voiceprint);
 
 /* ---- Results --------------------------------------------------------------------------------- */
 
+/* Thresholds on a result's `llr`. A reject means a stranger; weak evidence is undecided. */
 enum { SPKV_UNDECIDED = 0, SPKV_ACCEPT = 1, SPKV_REJECT = 2 };
 
 /* Why a result is undecided, or why a take was not enrolled. */
@@ -226,8 +228,9 @@ enum {
     SPKV_REASON_NEEDS_MORE_SPEECH = 2,
     SPKV_REASON_TOO_NOISY = 3,
     SPKV_REASON_CLIPPED = 4,
-    SPKV_REASON_UNCALIBRATED = 5,     /* no calibration fits the model, strategy and options */
-    SPKV_REASON_GALLERY_TOO_LARGE = 6 /* for the calibration to vouch for the whole search */
+    SPKV_REASON_UNCALIBRATED = 5,      /* no calibration fits the set-up, or takes so short */
+    SPKV_REASON_GALLERY_TOO_LARGE = 6, /* given by release 1.0 alone */
+    SPKV_REASON_UNFAMILIAR_AUDIO = 7   /* such as a whisper, a wrong sample rate or an effect */
 };
 
 typedef struct spkv_result {
@@ -265,11 +268,21 @@ SPKV_API spkv_status spkv_session_feed(spkv_session *session, const void *sample
                                        spkv_error *error);
 /* Ends the audio. Results are final from here on. */
 SPKV_API spkv_status spkv_session_finish(spkv_session *session, spkv_error *error);
+/* Reopens a finished session for another utterance of the same attempt, as after
+ * SPKV_REASON_NEEDS_MORE_SPEECH. Results then rest on all of its speech, and the false-accept rate
+ * holds for the attempt as a whole. */
+SPKV_API spkv_status spkv_session_continue(spkv_session *session, spkv_error *error);
 /* Forgets the audio, ready for another speaker. */
 SPKV_API spkv_status spkv_session_reset(spkv_session *session, spkv_error *error);
 SPKV_API spkv_status spkv_session_verify(spkv_session *session, const spkv_voiceprint *voiceprint,
                                          spkv_result *result, spkv_error *error);
-/* One row of a score matrix: what spkv_session_verify says of each voiceprint in the gallery.
+/* The same at a site whose speakers, or some of them, are in `peers`. If ten or more all suit the
+ * audio unusually well, as through one odd microphone, the `llr` is lowered. It is never raised. */
+SPKV_API spkv_status spkv_session_verify_among(spkv_session *session,
+                                               const spkv_voiceprint *voiceprint,
+                                               const spkv_gallery *peers, spkv_result *result,
+                                               spkv_error *error);
+/* One row of a score matrix: what spkv_session_verify_among says of each voiceprint in the gallery.
  * `results` holds at least as many as the gallery does. */
 SPKV_API spkv_status spkv_session_verify_each(spkv_session *session, const spkv_gallery *gallery,
                                               spkv_result *results, uint64_t capacity,
@@ -291,6 +304,13 @@ SPKV_API spkv_status spkv_session_adapt(spkv_session *session, const spkv_voicep
                                         spkv_voiceprint **adapted, spkv_error *error);
 SPKV_API void spkv_session_free(spkv_session *session);
 
+/* Enrols a speaker under the set-up `to`, from one recording that their voiceprint clearly accepts
+ * under `from`. Otherwise the status is SPKV_ERROR_OTHER_VOICE. */
+SPKV_API spkv_status spkv_voiceprint_move(const spkv_voiceprint *voiceprint, const spkv_setup *from,
+                                          const spkv_setup *to, const spkv_audio_format *format,
+                                          const void *samples, uint64_t count,
+                                          spkv_voiceprint **moved, spkv_error *error);
+
 /* ---- Enrolment ------------------------------------------------------------------------------- */
 
 typedef struct spkv_enrollment_progress {
@@ -308,14 +328,15 @@ typedef struct spkv_enrollment_progress {
 SPKV_API spkv_status spkv_enrollment_create(const spkv_setup *setup,
                                             const spkv_audio_format *format,
                                             spkv_enrollment **enrollment, spkv_error *error);
-/* Tops up an existing voiceprint. Call it before the first take. */
+/* Tops up an existing voiceprint. Call it before the first take. A take that the voiceprint would
+ * not accept is then refused, unless the option "trusted-top-up" is 1. */
 SPKV_API spkv_status spkv_enrollment_resume(spkv_enrollment *enrollment,
                                             const spkv_voiceprint *voiceprint, spkv_error *error);
 SPKV_API spkv_status spkv_enrollment_feed(spkv_enrollment *enrollment, const void *samples,
                                           uint64_t count, spkv_error *error);
 /* Keeps the audio fed since the last take, or drops it and says why: SPKV_ERROR_TOO_LITTLE if it
- * has no speech or is too noisy or clipped, SPKV_ERROR_OTHER_VOICE if it is clearly someone else.
- * Either way the next take can begin. */
+ * has no speech or is too noisy, clipped or unfamiliar, SPKV_ERROR_OTHER_VOICE if it is clearly
+ * someone else. Either way the next take can begin. */
 SPKV_API spkv_status spkv_enrollment_end_take(spkv_enrollment *enrollment, spkv_error *error);
 /* The same for a finished session with the same set-up, whose audio format can differ. */
 SPKV_API spkv_status spkv_enrollment_add_session(spkv_enrollment *enrollment, spkv_session *session,
@@ -461,9 +482,44 @@ SPKV_API spkv_status spkv_trainer_finish(spkv_trainer *trainer, spkv_progress_ca
                                          void *user_data, spkv_model **model, spkv_error *error);
 SPKV_API void spkv_trainer_free(spkv_trainer *trainer);
 
-/* Learns from trials what scores mean. Add any cohort first, then voiceprints, then sessions. Each
- * session is tried against every voiceprint of its group. A group is one population under one
- * kind of enrolment; docs/decisions.md says how the hardest are held to the rate. The set-up's
+/* One recording in memory, mixed to one channel of floats: at most 2^28 samples. */
+SPKV_API spkv_status spkv_sound_create(const spkv_audio_format *format, const void *samples,
+                                       uint64_t count, spkv_sound **sound, spkv_error *error);
+SPKV_API const float *spkv_sound_samples(const spkv_sound *sound);
+/* These change `sound` but not its length, and keep it below full scale. The other sound can have
+ * any rate. The noise starts where `seed` says, and the ratio is taken below 4 kHz. */
+SPKV_API spkv_status spkv_sound_convolve(spkv_sound *sound, const spkv_sound *impulse,
+                                         spkv_error *error);
+SPKV_API spkv_status spkv_sound_add_noise(spkv_sound *sound, const spkv_sound *noise, double snr_db,
+                                          uint64_t seed, spkv_error *error);
+SPKV_API void spkv_sound_free(spkv_sound *sound);
+
+enum { SPKV_COHORT = 0x7fffffff };
+
+/* Labelled clips to calibrate on. The fields after `read` can be 0. */
+typedef struct spkv_protocol {
+    uint32_t size;
+    uint32_t threads;
+    uint64_t clips;
+    const char *const *speakers; /* of each clip */
+    /* Makes that clip's sound, which the library frees. It is called from any of the threads. */
+    spkv_status (*read)(void *user_data, uint64_t clip, spkv_sound **sound);
+    /* Of each clip. Only the speakers of one population meet; SPKV_COHORT marks a new cohort. */
+    const uint32_t *populations;
+    spkv_progress_callback progress; /* called from one of the threads at a time */
+    void *user_data;
+    const spkv_sound *const *noises, *const *impulses; /* besides those that the library makes */
+    uint32_t noise_count, impulse_count;
+} spkv_protocol;
+
+/* Calibrates as the tool does: it enrols and tries the speakers through many channels, on one side
+ * and on both. See docs/training.md. The result is the same on any number of threads. */
+SPKV_API spkv_status spkv_calibrate(const spkv_setup *setup, const spkv_protocol *protocol,
+                                    spkv_calibration **calibration, spkv_error *error);
+
+/* Learns what scores mean from trials of your own making, among 15 speakers or more. Add any cohort
+ * first, then voiceprints, then sessions. Each session is tried against the voiceprints of its
+ * group, which is one population under one condition; the hardest groups count most. The set-up's
  * calibration, if there is one, supplies the cohort and whatever these trials say nothing about. */
 SPKV_API spkv_status spkv_calibrator_create(const spkv_setup *setup, spkv_calibrator **calibrator,
                                             spkv_error *error);

@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "commands.h"
-#include "degrade.h"
 #include "output.h"
 #include "plot.h"
 #include "roster.h"
+#include "sounds.h"
 #include "trials.h"
 #include "workers.h"
 
@@ -48,8 +48,8 @@ static void choose_conditions(const arguments *given, evaluation *work) {
     work->impulses = allocate(impulses->count, sizeof *work->impulses);
     for (size_t i = 0; i < impulses->count; i++) {
         bank_load(&work->impulses[i], impulses->values[i]);
-        const char *name = work->impulses[i].count == 1 ? basename(work->impulses[i].clips[0].name)
-                                                        : impulses->values[i];
+        const char *path = impulses->values[i];
+        const char *name = work->impulses[i].count == 1 && *basename(path) ? basename(path) : path;
         *APPEND(work->conditions, work->condition_count) =
             (condition){format_text("%s", name), &work->impulses[i]};
     }
@@ -73,18 +73,30 @@ static void try_claims(const roster *enrolled, spkv_session *session, const test
     free(all);
 }
 
+/* NULL if the condition leaves the clip as it is. */
+static spkv_sound *degraded(const evaluation *work, const clip *clean, size_t index, size_t c) {
+    const condition *kind = &work->conditions[c];
+    if (!kind->impulses && !kind->noisy) return NULL;
+    spkv_sound *sound = sound_of(clean);
+    if (kind->impulses)
+        check(spkv_sound_convolve(sound, bank_pick(kind->impulses, index), &last_error));
+    if (kind->noisy)
+        check(spkv_sound_add_noise(sound, bank_pick(&work->noises, index + c), kind->snr_db,
+                                   index * work->condition_count + c, &last_error));
+    return sound;
+}
+
 static void *try_clip(void *shared, size_t index) {
     const evaluation *work = shared;
     const test_clip *test = &work->trials.tests[index];
     clip clean = clip_read(test->path);
     for (size_t c = 0; c < work->condition_count; c++) {
-        const condition *kind = &work->conditions[c];
-        clip sound = degrade(
-            &clean,
-            &(degradation){.impulse = kind->impulses ? bank_pick(kind->impulses, index) : NULL,
-                           .noise = kind->noisy ? bank_pick(&work->noises, index + c) : NULL,
-                           .snr_db = kind->snr_db,
-                           .seed = index * work->condition_count + c});
+        spkv_sound *changed = degraded(work, &clean, index, c);
+        clip sound = clean;
+        if (changed) {
+            sound.format.channels = 1;
+            sound.samples = (float *)spkv_sound_samples(changed);
+        }
         for (size_t s = 0; s < work->system_count; s++) {
             spkv_session *session = hear_clip(&work->systems[s].setup, &sound);
             try_claims(&work->rosters[s], session, test,
@@ -92,7 +104,7 @@ static void *try_clip(void *shared, size_t index) {
                            work->first_outcome[index]);
             spkv_session_free(session);
         }
-        free(sound.samples);
+        spkv_sound_free(changed);
     }
     free(clean.samples);
     return NULL;

@@ -1,5 +1,5 @@
 tool_arguments = ['-D_GNU_SOURCE']
-tool_dependencies = [ffmpeg, kissfft, libm, threads]
+tool_dependencies = [ffmpeg, libm, threads]
 tool_include = include_directories('.')
 tool_audio_sources = files('audio.c', 'decoder.c', 'packets.c', 'raw.c', 'saving.c', 'source.c', 'text.c', 'tool.c',
                            'wav.c')
@@ -7,8 +7,8 @@ tool_list_sources = files('arguments.c', 'list.c', 'rows.c', 'table.c', 'trials.
 
 tool = executable('spkv',
   tool_audio_sources, tool_list_sources,
-  'calibration.c', 'degrade.c', 'enroll.c', 'eval.c', 'features.c', 'info.c',
-  'main.c', 'metrics.c', 'output.c', 'plot.c', 'roster.c', 'score.c', 'store.c', 'train.c',
+  'calibration.c', 'enroll.c', 'eval.c', 'features.c', 'info.c',
+  'main.c', 'metrics.c', 'output.c', 'plot.c', 'roster.c', 'score.c', 'sounds.c', 'store.c', 'train.c',
   'verifier.c', 'verify.c',
   c_args: tool_arguments,
   dependencies: [spkv_dep, tool_dependencies],

@@ -110,7 +110,3 @@ uint64_t next_random(uint64_t *state) {
     *state = words[0] | (uint64_t)words[1] << 16 | (uint64_t)words[2] << 32;
     return value;
 }
-
-double random_between(uint64_t *state, double low, double high) {
-    return low + (high - low) * (double)next_random(state) / 2147483648.0;
-}

@@ -47,6 +47,5 @@ void check_can_save(const char *path);
 void save_file(spkv_bytes *bytes, const char *path);
 
 uint64_t next_random(uint64_t *state);
-double random_between(uint64_t *state, double low, double high);
 
 #endif

@@ -7,7 +7,7 @@
 #include "commands.h"
 #include "workers.h"
 
-enum { LEAST_HELD_OUT = 10, MOST_HELD_OUT = 100, HELD_OUT_CLIPS = 4, HELD_OUT_ONE_IN = 4 };
+enum { LEAST_HELD_OUT = 15, MOST_HELD_OUT = 100, HELD_OUT_CLIPS = 4, HELD_OUT_ONE_IN = 4 };
 
 typedef struct {
     spkv_trainer *trainer;
@@ -73,7 +73,7 @@ static void calibrate_all(const arguments *given, const char *kind, const speake
 
 int run_train(const arguments *given) {
     const spkv_strategy *strategy = find_strategy(required_option(given, STRATEGY));
-    check_can_save(required_option(given, OUT));
+    required_option(given, OUT);
     training work = {0};
     spkv_options *options = options_from(given);
     check(spkv_options_set_number(options, "threads", given->threads, &last_error));
@@ -103,7 +103,6 @@ int run_train(const arguments *given) {
 int run_calibrate(const arguments *given) {
     const char *out = option(given, OUT);
     if (!out == !option(given, STORE)) fail("calibrate needs either --out or --store");
-    if (out) check_can_save(out);
     spkv_store *store = out ? NULL : open_store(given, SPKV_STORE_EXISTING);
     verifier system = store ? verifier_of_store(given, store)
                             : verifier_open(given, option(given, STRATEGY), NULL);

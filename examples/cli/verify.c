@@ -11,7 +11,10 @@
 
 #define ENOUGH_LIVE_SECONDS 8.0
 
-/* One voiceprint, or a gallery with room for its best matches. */
+enum { PEERS = 64 };
+
+/* One voiceprint, among any peers in the gallery; or the gallery, with room for its best matches.
+ */
 typedef struct {
     const spkv_voiceprint *voiceprint;
     const spkv_gallery *gallery;
@@ -21,10 +24,13 @@ typedef struct {
 
 static void ask(spkv_session *session, question *asked) {
     asked->results->size = sizeof *asked->results;
-    check(asked->gallery
-              ? spkv_session_identify(session, asked->gallery, asked->results, asked->capacity,
-                                      &asked->count, &last_error)
-              : spkv_session_verify(session, asked->voiceprint, asked->results, &last_error));
+    if (!asked->voiceprint)
+        check(spkv_session_identify(session, asked->gallery, asked->results, asked->capacity,
+                                    &asked->count, &last_error));
+    else if (asked->gallery)
+        check(spkv_session_verify_among(session, asked->voiceprint, asked->gallery, asked->results,
+                                        &last_error));
+    else check(spkv_session_verify(session, asked->voiceprint, asked->results, &last_error));
 }
 
 /* A file is heard whole. A person speaking into a pipe is heard until there is an answer. */
@@ -71,9 +77,13 @@ int run_verify(const arguments *given) {
     spkv_model *model;
     check(spkv_store_get(store, id, &voiceprint, &model, &last_error));
     verifier system = verifier_for(given, voiceprint, model);
+    spkv_gallery *peers;
+    check(spkv_gallery_create(&system.setup, &peers, &last_error));
+    check(spkv_gallery_add_sample(peers, store, PEERS, &last_error));
     spkv_result result;
-    spkv_session *session = listen_and_ask(
-        &system, given->operands[1], &(question){.voiceprint = voiceprint, .results = &result});
+    spkv_session *session =
+        listen_and_ask(&system, given->operands[1], &(question){voiceprint, peers, &result});
+    spkv_gallery_free(peers);
     /* The answer goes out first, so that a failure to give it leaves the store as it was. */
     int status = print_result(&result, given->json);
     flush_output();

@@ -19,10 +19,6 @@ STRATEGIES = {
 }
 STEPS = 26000
 RATE = 4e-3
-# Per-band scores can hardly tell this source's speakers apart, half of whom are children.
-LEFT_OUT = {"modified-recombination": ("so",), "reliable-selection": ("so",)}
-# Held to the rate with every shared microphone too, these would turn away one owner in five.
-ROOMS_ALONE = ("feature-recombination", "modified-recombination")
 COHORT_EACH = {"ls": 290, "cv": 300, "so": 70, "cr": 40, "sc": 100}
 
 
@@ -39,7 +35,7 @@ def two_word_phrase(first: list[Clip], second: list[Clip], work: Path) -> list[C
     return joined
 
 
-def calibration_lists(root: Path, work: Path, without: tuple[str, ...]) -> list[Path]:
+def calibration_lists(root: Path, work: Path) -> list[Path]:
     """One list for each source, and one for each phrase, whose impostors say the owner's word."""
     held_out = corpus.held_out_speakers(root)
     phrases = corpus.phrases(root)
@@ -47,13 +43,14 @@ def calibration_lists(root: Path, work: Path, without: tuple[str, ...]) -> list[
     for clip in corpus.read_list(root / "train.tsv"):
         groups[clip[0][:2]].append(clip)
     kept = {name: [clip for clip in clips if clip[0] in held_out] for name, clips in groups.items()}
-    words = list(phrases)
+    # Half of the words are joined in pairs instead, so that phrases do not outweigh all else.
+    words = list(phrases)[len(phrases) // 2 - 1 :]
     for first, second in zip(words[::2], words[1::2], strict=False):
-        kept[f"{first}-{second}"] = two_word_phrase(kept[first], kept[second], work)
+        kept[f"{first}-{second}"] = two_word_phrase(kept.pop(first), kept.pop(second), work)
     return [
         write_list(work / f"held-out-{name}.tsv", clips)
         for name, clips in kept.items()
-        if clips and name not in without
+        if clips
     ]
 
 
@@ -73,7 +70,6 @@ def train_network(root: Path, work: Path, out: Path) -> None:
     # Imported here, since the other models need no PyTorch.
     import torch
     from augment import Augmenter
-    from colouring import usual_colouring
     from export import export
     from fit import fit
     from network import EMBEDDING, Network
@@ -87,7 +83,7 @@ def train_network(root: Path, work: Path, out: Path) -> None:
     targets = load_targets(clips, work / "teacher.pt")
     network = Network(EMBEDDING + targets.shape[1])
     fit(network, augment, work / "network.pt", STEPS, RATE, targets)
-    spkv.Model.from_bytes(export(network, augment, usual_colouring(augment.speech))).save(out)
+    spkv.Model.from_bytes(export(network, augment)).save(out)
 
 
 def main() -> None:
@@ -97,6 +93,7 @@ def main() -> None:
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--out", type=Path, default=Path(__file__).parents[2] / "lib/model/data")
     parser.add_argument("--only", choices=STRATEGIES, action="append")
+    parser.add_argument("--recalibrate", action="store_true", help="keep the weights in --out")
     args = parser.parse_args()
     root, work = args.corpus, args.work
     work.mkdir(parents=True, exist_ok=True)
@@ -107,7 +104,9 @@ def main() -> None:
 
     for name in args.only or STRATEGIES:
         model = work / f"{name}.model"
-        if name == "embedding" and not model.exists():
+        if args.recalibrate:
+            model = args.out / model.name
+        elif name == "embedding" and not model.exists():
             train_network(root, work, model)
         elif not model.exists():
             clips = write_list(work / "training.tsv", corpus.training_clips(root))
@@ -118,10 +117,9 @@ def main() -> None:
         for strategy in STRATEGIES[name]:
             calibrated = work / f"{strategy}.calibrated"
             if not calibrated.exists():
-                lists = calibration_lists(root, work, LEFT_OUT.get(strategy, ()))
+                lists = calibration_lists(root, work)
                 sounds: list[str | Path] = ["--noise", noise, "--impulse", rooms]
-                if strategy not in ROOMS_ALONE:
-                    sounds += ["--impulse", microphones]
+                sounds += ["--impulse", microphones, "--set", "model-calibration=0"]
                 paths: list[str | Path] = ["--model", model, "--out", calibrated]
                 run("calibrate", "--strategy", strategy, *paths, *sounds, *cohort, *lists)
             model = calibrated

@@ -21,7 +21,7 @@ def typical_planes(augment: Augmenter, batches: int) -> Tensor:
 
 
 @torch.no_grad()
-def export(network: Network, augment: Augmenter, _: object = None) -> bytes:
+def export(network: Network, augment: Augmenter) -> bytes:
     """Outputs past EMBEDDING serve training alone, and are left out."""
     planes = typical_planes(augment, 128)
     centre = torch.cat([network(some) for some in planes.split(64)]).mean(0)

@@ -66,6 +66,10 @@ void spkv_write_u32(container_writer *writer, uint32_t value) {
     spkv_write(writer, &value, sizeof value);
 }
 
+void spkv_write_f32(container_writer *writer, float value) {
+    spkv_write(writer, &value, sizeof value);
+}
+
 void spkv_write_block(container_writer *writer, const void *data, size_t size) {
     spkv_write_u32(writer, (uint32_t)size);
     spkv_write(writer, data, size);
@@ -112,7 +116,8 @@ spkv_status spkv_read_begin(container_reader *reader, const container_kind *kind
         return FAIL(error, SPKV_ERROR_DAMAGED,
                     "the %s is damaged: it has %" PRIu64 " bytes where its header says %" PRIu64,
                     noun, size, header.size);
-    *reader = (container_reader){kind, data, CONTAINER_HEADER, size - CONTAINER_TRAILER, NULL};
+    *reader = (container_reader){kind, data,          CONTAINER_HEADER, size - CONTAINER_TRAILER,
+                                 NULL, header.version};
     uint64_t checksum;
     memcpy(&checksum, reader->data + reader->end, sizeof checksum);
     if (!trusted && checksum != spkv_hash(data, reader->end))
@@ -150,6 +155,13 @@ uint32_t spkv_read_u32(container_reader *reader, uint32_t minimum, uint32_t maxi
     spkv_read_into(reader, &value, sizeof value);
     bool in_range = value >= minimum && value <= maximum;
     return spkv_read_expect(reader, in_range, "a size is out of range") ? value : minimum;
+}
+
+float spkv_read_f32(container_reader *reader, float minimum, float maximum) {
+    float value;
+    spkv_read_into(reader, &value, sizeof value);
+    bool in_range = value >= minimum && value <= maximum;
+    return spkv_read_expect(reader, in_range, "a number is out of range") ? value : minimum;
 }
 
 const void *spkv_read_block(container_reader *reader, size_t *size) {

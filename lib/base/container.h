@@ -31,6 +31,7 @@ typedef struct {
 container_writer spkv_write_begin(const container_kind *kind);
 void spkv_write(container_writer *writer, const void *data, size_t size);
 void spkv_write_u32(container_writer *writer, uint32_t value);
+void spkv_write_f32(container_writer *writer, float value);
 /* A size, then the bytes. */
 void spkv_write_block(container_writer *writer, const void *data, size_t size);
 void spkv_write_text(container_writer *writer, const char *text);
@@ -45,6 +46,7 @@ typedef struct {
     size_t position;
     size_t end;
     const char *fault;
+    uint32_t version; /* the data's own */
 } container_reader;
 
 /* Checks everything but the fields. Built-in data can be `trusted`, to skip the checksum. */
@@ -59,6 +61,7 @@ const void *spkv_read_block(container_reader *reader, size_t *size);
 const char *spkv_read_text(container_reader *reader, size_t max_length);
 void spkv_read_into(container_reader *reader, void *value, size_t size);
 uint32_t spkv_read_u32(container_reader *reader, uint32_t minimum, uint32_t maximum);
+float spkv_read_f32(container_reader *reader, float minimum, float maximum);
 void spkv_read_align(container_reader *reader, size_t alignment);
 spkv_status spkv_read_end(container_reader *reader, spkv_error *error);
 

@@ -36,7 +36,8 @@ const char *spkv_decision_name(int32_t decision) {
 }
 
 const char *spkv_reason_name(int32_t reason) {
-    static const char *const names[] = {"none",    "no-speech",    "needs-more-speech", "too-noisy",
-                                        "clipped", "uncalibrated", "gallery-too-large"};
+    static const char *const names[] = {
+        "none",    "no-speech",    "needs-more-speech", "too-noisy",
+        "clipped", "uncalibrated", "gallery-too-large", "unfamiliar-audio"};
     return name_of(reason, names, COUNT_OF(names));
 }

@@ -11,4 +11,8 @@ static inline uint64_t next_random(uint64_t *state) {
     return z ^ z >> 31;
 }
 
+static inline double random_between(uint64_t *state, double low, double high) {
+    return low + (high - low) * (double)(next_random(state) >> 11) / 9007199254740992.0;
+}
+
 #endif

@@ -1,1 +1,1 @@
-sources += files('cholesky.c', 'oddness.c', 'score_fit.c', 'score_map.c', 'threshold_fit.c')
+sources += files('cholesky.c', 'fit.c', 'peers.c', 'score_map.c', 'threshold_fit.c', 'weight_fit.c')

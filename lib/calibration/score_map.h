@@ -1,74 +1,57 @@
-/* From a score and the quality of both sides to a decision and a likelihood ratio. */
+/* From a trial to a log-likelihood ratio, and the thresholds on that ratio. */
 #ifndef SPKV_CALIBRATION_SCORE_MAP_H
 #define SPKV_CALIBRATION_SCORE_MAP_H
 
-#include "frontend/quality.h"
+#include "calibration/trial.h"
 
-enum { QUALITY_TERMS = 20, RATE_STEPS_PER_DECADE = 4, MAX_RATE_STEPS = 28 };
-
-/* Where impostors' scores depend on particulars that no trials cover. */
+/* The level that a score must rise above is a weighted sum of these, and the log of the slope is
+ * one of the first SLOPE_TERMS. Version 2 of the calibration format fixes their meaning. */
 enum {
-    HAZARD_PHRASE,    /* which pass phrase */
-    HAZARD_BANDWIDTH, /* which line stands on one side alone */
-    HAZARD_BRIEF,     /* which few sounds meet a long enrolment */
-    HAZARD_ROOM,      /* which room both sides share */
-    HAZARDS
+    TERM_ONE,
+    TERM_BRIEF_TEST,
+    TERM_NOISY_TEST,
+    TERM_BRIEF_ENROLMENT,
+    TERM_BRIEF_TAKES,
+    /* The rest are in the units of a score. */
+    TERM_FOIL_SCORE,
+    TERM_NEARNESS,
+    TERM_NEARNESS_EXCESS,
+    TERM_TYPICALITY,
+    TERM_TYPICALITY_SHORTFALL,
+    TERM_DEVIATION,
+    TERMS,
+    SLOPE_TERMS = TERM_BRIEF_ENROLMENT,
+    FIRST_SCORE_TERM = TERM_FOIL_SCORE
 };
 
-typedef struct {
-    speech_quality speech;
-    float variety;
-} enrolled_quality;
+enum { RATE_STEPS_PER_DECADE = 4, MAX_RATE_STEPS = 28 };
 
-/* Each array weighs the quality terms. The margin of a score is 0 where a tenth of impostors of
- * that quality reach it, and 1 where a hundredth do. */
 typedef struct {
-    float origin[QUALITY_TERMS], unit[QUALITY_TERMS];
-    float llr_offset[QUALITY_TERMS], llr_slope[QUALITY_TERMS];
-    /* Shared oddness beyond the usual takes so much from the score, for each unit. */
-    float oddness_cost, usual_oddness[2]; /* of wideband and of narrowband audio */
-    float cautions[HAZARDS]; /* each is added to a threshold, as far as its hazard is there */
-    /* Threshold i is the margin that impostors reach at a rate of 10^(-(i + 1) / 4). */
-    float thresholds[MAX_RATE_STEPS];
+    float offset, level[TERMS], log_slope[SLOPE_TERMS];
+    float usual_nearness, usual_typicality; /* where the excess and the shortfall begin */
+    /* Beyond these, audio is unlike any that the calibration saw. */
+    float most_nearness, least_typicality, least_voicing;
+    float least_take_seconds; /* shorter takes may be a pass phrase, and it saw none */
+    /* The rest are ratios. */
+    float reject_below, other_voice_below;
+    float usual_peer_level;
+    /* Threshold i is what impostors reach at a rate of 10^(-(i + 1) / 4). Beyond the last, each
+     * such step adds `threshold_step`. */
+    float thresholds[MAX_RATE_STEPS], threshold_step;
     uint32_t threshold_count;
+    uint32_t offered_steps; /* how many of the rates a caller may ask for */
 } score_map;
 
-typedef struct {
-    float score;
-    speech_quality test;
-    enrolled_quality enrolled;
-    float cohort_cosine; /* the mean for both sides' nearest in the cohort; 0 without one */
-} trial;
-
-typedef struct {
-    trial trial;
-    uint32_t group;
-    bool is_target;
-} labelled_trial;
-
-/* High where both sides may have come through the same unusual microphone or room. */
-static inline float shared_oddness(const trial *attempt) {
-    return attempt->test.oddness * attempt->enrolled.speech.oddness;
-}
-
-/* What that is for ordinary recordings of the trial's bandwidth. */
-float spkv_usual_oddness(const score_map *map, const trial *attempt);
-/* From 0 to 1. */
-double spkv_hazard(const trial *attempt, int hazard);
-/* Also yields the trial's quality terms. */
-double spkv_map_margin(const score_map *map, const trial *attempt, double terms[QUALITY_TERMS]);
-/* Less what its oddness and its hazards cost: this is what must pass a threshold. */
-double spkv_map_cautious_margin(const score_map *map, const trial *attempt);
+void spkv_map_terms(const score_map *map, const trial *attempt, float terms[TERMS]);
+/* It rises with the score, whatever the weights. */
 double spkv_map_llr(const score_map *map, const trial *attempt);
+bool spkv_map_knows_side(const score_map *map, const trial_side *side);
+/* Whether the enrolled side and the foil are within what the calibration saw. */
+bool spkv_map_knows_enrolment(const score_map *map, const trial *attempt);
+
 /* The rate that `thresholds[step]` is for. */
 double spkv_rate_at(uint32_t step);
 double spkv_map_strictest_rate(const score_map *map);
-/* Infinite for a rate below the strictest. */
 double spkv_map_threshold(const score_map *map, double rate);
-bool spkv_map_accepts(const score_map *map, const trial *attempt, double rate);
-
-/* `prior` can be NULL. The map keeps to it wherever the trials say little. */
-spkv_status spkv_map_fit(const labelled_trial *trials, size_t count, uint32_t groups,
-                         const score_map *prior, score_map *map, spkv_error *error);
 
 #endif

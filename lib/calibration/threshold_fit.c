@@ -1,147 +1,111 @@
-/* The thresholds that hold a false-accept rate, also in the hardest groups of trials. */
+/* The thresholds that hold each false-accept rate, vouched for by resampling the speakers. */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "calibration/trial_set.h"
+#include "base/random.h"
+#include "calibration/fit.h"
+#include "calibration/peers.h"
 
-enum {
-    LEAST_ERRORS = 10,       /* to vouch for a rate of 1 % or more */
-    LEAST_STRICT_ERRORS = 30 /* to vouch for a lower one */
-};
-enum { ALL_IMPOSTORS = HAZARDS, PLAIN_IMPOSTORS };
+enum { RESAMPLES = 60, LEAST_PAIRS = 100 };
 
-/* How many times the rate the hardest group may have. */
-#define GROUP_ALLOWANCE 3.0
-/* Oddness costs from so many times its median on, and marks a group at so many times that. */
-#define USUAL_ODDNESS 1.35F
-#define ODD_GROUP 1.35F
+/* A threshold holds its rate in this share of the resamples. */
+#define CONFIDENCE 0.8
+/* A rate is measured if so many pairs of speakers amount to it: the rule of three. */
+#define LEAST_ERRORS 3.0
 
-/* The rates are what may pass when 1 % is asked for. They are lower since unseen cases do worse. */
 typedef struct {
-    double odd_rate;              /* of the odd groups together */
-    double hazard_rates[HAZARDS]; /* of the trials with each hazard */
-    double hazard_allowance;      /* how many times that their hardest group may have */
-    int held;                     /* whose groups are each held to GROUP_ALLOWANCE */
-} strictness;
+    float llr, weight;
+    uint32_t claimed, speaker;
+} impostor;
 
-static const strictness with_cohort = {0.007, {0.003, 0.005, 0.001, 0.01}, 1, ALL_IMPOSTORS};
-/* Such scores depend so much on the channel that more would turn most owners away. */
-static const strictness without_cohort = {0.016, {0.003, 0.003, 0.003, 0.01}, 10, PLAIN_IMPOSTORS};
-
-static strictness strictness_for(const trial_set *set) {
-    return set->trials->trial.cohort_cosine ? with_cohort : without_cohort;
+static int by_pair(const void *a, const void *b) {
+    const impostor *x = a, *y = b;
+    if (x->claimed != y->claimed) return x->claimed < y->claimed ? -1 : 1;
+    return (x->speaker > y->speaker) - (x->speaker < y->speaker);
 }
 
-static int highest_first(const void *a, const void *b) {
-    float x = ((const ranked_trial *)a)->value, y = ((const ranked_trial *)b)->value;
+static int by_falling_llr(const void *a, const void *b) {
+    float x = ((const impostor *)a)->llr, y = ((const impostor *)b)->llr;
     return (x < y) - (x > y);
 }
 
-static size_t rank(const trial_set *set, size_t count) {
-    qsort(set->ranking, count, sizeof *set->ranking, highest_first);
-    return count;
+/* Two people are one pair, whichever claims to be the other and however often. */
+static size_t count_pairs(impostor *all, size_t count) {
+    qsort(all, count, sizeof *all, by_pair);
+    size_t pairs = 0;
+    for (size_t i = 0; i < count; i++) pairs += i == 0 || by_pair(&all[i - 1], &all[i]) != 0;
+    return pairs;
 }
 
-static float reached_by(const trial_set *set, size_t count, double share) {
-    return set->ranking[(size_t)(share * (double)count)].value;
+/* The thresholds if speaker s had come `copies[s]` times. */
+static void resampled_thresholds(const impostor *ranked, size_t count, const float *copies,
+                                 uint32_t steps, float (*thresholds)[RESAMPLES], int resample) {
+    double total = 0, above = 0;
+    for (const impostor *next = ranked; next < ranked + count; next++)
+        total += next->weight * copies[next->claimed] * copies[next->speaker];
+    const impostor *next = ranked;
+    for (uint32_t step = steps; step-- > 0;) {
+        for (double allowed = spkv_rate_at(step) * total; next + 1 < ranked + count; next++) {
+            double weight = next->weight * copies[next->claimed] * copies[next->speaker];
+            if (above + weight > allowed) break;
+            above += weight;
+        }
+        thresholds[step][resample] = next->llr;
+    }
 }
 
-/* For trials with both sides of that bandwidth; 0 without any. */
-static float usual_oddness(const trial_set *set, float narrowband) {
+static void measure(const impostor *ranked, size_t count, float *copies, uint32_t speakers,
+                    score_map *map) {
+    float thresholds[MAX_RATE_STEPS][RESAMPLES];
+    uint64_t random = 1;
+    for (int resample = 0; resample < RESAMPLES; resample++) {
+        memset(copies, 0, sizeof *copies * speakers);
+        for (uint32_t s = 0; s < speakers; s++) copies[next_random(&random) % speakers]++;
+        resampled_thresholds(ranked, count, copies, map->threshold_count, thresholds, resample);
+    }
+    for (uint32_t step = 0; step < map->threshold_count; step++) {
+        spkv_sort_falling(thresholds[step], RESAMPLES);
+        map->thresholds[step] = thresholds[step][(int)((1 - CONFIDENCE) * RESAMPLES)];
+    }
+}
+
+/* An impostor is e^x times less likely than an owner to have a ratio of x, so a tenth of the rate
+ * costs at most ln 10 if the ratios are right. If the last measured steps cost more, so do these. */
+static void extrapolate(score_map *map) {
+    uint32_t last = map->threshold_count - 1;
+    float measured = (map->thresholds[last] - map->thresholds[last - 2]) / 2;
+    map->threshold_step = MAX(measured, (float)M_LN10 / RATE_STEPS_PER_DECADE);
+    map->offered_steps = map->threshold_count + RATE_STEPS_PER_DECADE;
+}
+
+static spkv_status fit(const trial_set *set, impostor *all, float *copies, score_map *map,
+                       spkv_error *error) {
     size_t count = 0;
-    for (const labelled_trial *next = set->trials; next < set->trials + set->count; next++) {
-        const trial *attempt = &next->trial;
-        if (attempt->test.narrowband == narrowband &&
-            attempt->enrolled.speech.narrowband == narrowband)
-            set->ranking[count++].value = shared_oddness(attempt);
-    }
-    return count ? USUAL_ODDNESS * reached_by(set, rank(set, count), 0.5) : 0;
+    for (const labelled_trial *next = set->trials; next < set->trials + set->count; next++)
+        if (!is_owner(next))
+            all[count++] =
+                (impostor){(float)spkv_map_llr(map, &next->trial), (float)weight_of(set, next),
+                           MIN(next->claimed, next->speaker), MAX(next->claimed, next->speaker)};
+    size_t pairs = count_pairs(all, count);
+    if (pairs < LEAST_PAIRS)
+        return FAIL(error, SPKV_ERROR_TOO_LITTLE,
+                    "to vouch for a rate, %d pairs of speakers must meet, as 15 speakers do, and "
+                    "there are %zu",
+                    LEAST_PAIRS, pairs);
+    while (map->threshold_count < MAX_RATE_STEPS &&
+           spkv_rate_at(map->threshold_count) * (double)pairs >= LEAST_ERRORS)
+        map->threshold_count++;
+    qsort(all, count, sizeof *all, by_falling_llr);
+    measure(all, count, copies, set->speaker_count, map);
+    extrapolate(map);
+    return SPKV_OK;
 }
 
-void spkv_find_odd_groups(const trial_set *set, score_map *map) {
-    float wide = usual_oddness(set, 0), narrow = usual_oddness(set, 1);
-    map->usual_oddness[0] = wide ? wide : narrow;
-    map->usual_oddness[1] = narrow ? narrow : wide;
-    const labelled_trial *next, *end = set->trials + set->count;
-    for (next = set->trials; next < end; next++)
-        set->groups[next->group].oddness +=
-            shared_oddness(&next->trial) - ODD_GROUP * spkv_usual_oddness(map, &next->trial);
-    size_t plain = 0;
-    for (next = set->trials; next < end; next++) plain += is_plain_impostor(set, next);
-    for (uint32_t g = 0; plain < LEAST_IMPOSTORS && g < set->group_count; g++)
-        set->groups[g].oddness = 0;
-}
-
-/* The least that holds the odd groups to their rate; or `otherwise`, if there is none. */
-static float oddness_cost(const trial_set *set, const score_map *map, float otherwise) {
-    size_t count = 0;
-    score_map costly = *map;
-    costly.oddness_cost = 1;
-    for (const labelled_trial *next = set->trials; next < set->trials + set->count; next++) {
-        if (next->is_target || is_plain_impostor(set, next)) continue;
-        double margin = spkv_map_cautious_margin(map, &next->trial);
-        double effect = margin - spkv_map_cautious_margin(&costly, &next->trial);
-        if (effect > 0) set->ranking[count++].value = (float)((margin - 1) / effect);
-    }
-    if (count < LEAST_IMPOSTORS) return otherwise;
-    return fmaxf(reached_by(set, rank(set, count), strictness_for(set).odd_rate), 0);
-}
-
-/* Ranks the cautious margins of those with a hazard in full, or of all or plain ones. */
-static size_t rank_impostors(const trial_set *set, const score_map *map, int which) {
-    size_t count = 0;
-    for (const labelled_trial *next = set->trials; next < set->trials + set->count; next++) {
-        const trial *attempt = &next->trial;
-        if (which == PLAIN_IMPOSTORS ? !is_plain_impostor(set, next) : next->is_target) continue;
-        if (which < HAZARDS && spkv_hazard(attempt, which) < 0.99) continue;
-        set->ranking[count++] =
-            (ranked_trial){(float)spkv_map_cautious_margin(map, attempt), next->group};
-    }
-    return rank(set, count);
-}
-
-/* The lowest margin that `rate` of the ranked impostors pass, and in no group more than `allowance`
- * times that and what chance explains. Trials share their speakers and clips, which is taken to
- * double the deviation of a count. */
-static float threshold_for(const trial_set *set, size_t count, double rate, double allowance) {
-    for (uint32_t g = 0; g < set->group_count; g++)
-        set->groups[g].impostors = set->groups[g].above = 0;
-    for (size_t i = 0; i < count; i++) set->groups[set->ranking[i].group].impostors++;
-    size_t i = 0;
-    for (; (double)(i + 1) < rate * (double)count; i++) {
-        group_tally *group = &set->groups[set->ranking[i].group];
-        double allowed = allowance * rate * group->impostors;
-        if (++group->above > allowed + 2 * (2 * sqrt(allowed + 4))) break;
-    }
-    return set->ranking[i].value;
-}
-
-static float caution_for(const trial_set *set, const score_map *map, int hazard, float otherwise) {
-    size_t count = rank_impostors(set, map, hazard);
-    if (!count) return otherwise;
-    strictness rules = strictness_for(set);
-    float needed = threshold_for(set, count, rules.hazard_rates[hazard], rules.hazard_allowance);
-    return fmaxf(needed - (float)spkv_map_threshold(map, 0.01), 0);
-}
-
-static bool can_vouch(uint32_t step, size_t impostors) {
-    int least = step < 2 * RATE_STEPS_PER_DECADE ? LEAST_ERRORS : LEAST_STRICT_ERRORS;
-    return step < MAX_RATE_STEPS && spkv_rate_at(step) * (double)impostors + 1e-6 >= least;
-}
-
-/* Hard groups are met by cautions first, so that other trials do not pay for their hazards. */
-void spkv_fit_thresholds(const trial_set *set, const score_map *prior, score_map *map) {
-    size_t count = rank_impostors(set, map, PLAIN_IMPOSTORS);
-    for (uint32_t i = 0; can_vouch(i, count); i++)
-        map->thresholds[map->threshold_count++] = reached_by(set, count, spkv_rate_at(i));
-    map->oddness_cost = oddness_cost(set, map, prior->oddness_cost);
-    float cautions[HAZARDS];
-    for (int hazard = 0; hazard < HAZARDS; hazard++)
-        cautions[hazard] = caution_for(set, map, hazard, prior->cautions[hazard]);
-    memcpy(map->cautions, cautions, sizeof cautions);
-    count = rank_impostors(set, map, strictness_for(set).held);
-    for (uint32_t i = 0; i < map->threshold_count; i++)
-        map->thresholds[i] =
-            fmaxf(map->thresholds[i], threshold_for(set, count, spkv_rate_at(i), GROUP_ALLOWANCE));
+spkv_status spkv_fit_thresholds(const trial_set *set, score_map *map, spkv_error *error) {
+    impostor *all = spkv_alloc(set->count, sizeof *all);
+    float *copies = spkv_alloc(set->speaker_count, sizeof *copies);
+    spkv_status status = all && copies ? fit(set, all, copies, map, error) : FAIL_MEMORY(error);
+    spkv_free(all);
+    spkv_free(copies);
+    return status;
 }

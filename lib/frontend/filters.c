@@ -83,8 +83,7 @@ bool spkv_cosine_bank(filter_bank *bank, int filters, int bands, int cepstra) {
     float *weights = new_bank(bank, bands * cepstra, cepstra * width);
     if (!weights) return false;
     for (int j = 0; j < cepstra; j++, weights += width) {
-        for (int n = 0; n < width; n++)
-            weights[n] = (float)(sqrt(2.0 / width) * cos((n + 0.5) * (j + 1) * M_PI / width));
+        for (int n = 0; n < width; n++) weights[n] = (float)cosine_weight(n, j, width);
         for (int band = 0; band < bands; band++)
             bank->rows[band * cepstra + j] = (filter_row){band * width, width, weights};
     }

@@ -96,8 +96,7 @@ spkv_status spkv_frontend_create(const feature_settings *settings, const kernel_
     made->kernels = kernels;
     made->sink = sink;
     made->receiver = receiver;
-    READ_STRUCT(&made->decoder.format, format);
-    if (!build_tables(made, (int)format->rate)) {
+    if (!spkv_pcm_init(&made->decoder, format) || !build_tables(made, (int)format->rate)) {
         spkv_frontend_free(made);
         return FAIL_MEMORY(error);
     }
@@ -107,7 +106,7 @@ spkv_status spkv_frontend_create(const feature_settings *settings, const kernel_
 }
 
 void spkv_frontend_reset(frontend *front) {
-    spkv_pcm_reset(&front->decoder, &front->decoder.format);
+    spkv_pcm_reset(&front->decoder);
     memset(&front->vad, 0, sizeof front->vad);
     front->batches[0].count = front->batches[1].count = 0;
     front->next_frame = front->buffered = 0;
@@ -117,6 +116,7 @@ void spkv_frontend_reset(frontend *front) {
 
 void spkv_frontend_free(frontend *front) {
     if (!front) return;
+    spkv_pcm_free(&front->decoder);
     spkv_spectrum_free(&front->spectrum);
     spkv_recipe_free(front->recipe);
     void *parts[] = {front->mel.rows,

@@ -21,9 +21,8 @@ bool spkv_gate_init(speech_gate *gate, const feature_settings *settings, int mos
 }
 
 void spkv_gate_reset(speech_gate *gate) {
-    gate->rows.count = gate->settled = 0;
-    gate->pause = LONG_PAUSE;
-    gate->heard_speech = false;
+    gate->settled = 0;
+    spkv_gate_end_utterance(gate);
 }
 
 void spkv_gate_free(speech_gate *gate) {
@@ -51,7 +50,8 @@ void spkv_gate_drop_oldest(speech_gate *gate, int count) {
     gate->settled -= count;
 }
 
-void spkv_gate_add(speech_gate *gate, const frame_batch *batch, int index) {
+void spkv_gate_add(speech_gate *gate, const frame_batch *batch, int index,
+                   uint64_t earlier_frames) {
     frame_rows *rows = &gate->rows;
     bool speech = batch->speech[index] >= SPEECH_THRESHOLD;
     gate->pause = speech ? 0 : MIN(gate->pause + 1, LONG_PAUSE);
@@ -67,8 +67,22 @@ void spkv_gate_add(speech_gate *gate, const frame_batch *batch, int index) {
            sizeof(float) * gate->filters);
     for (int r = 0; r < RANGE_COUNT; r++) rows->ranges[row][r] = batch->ranges[r][index];
     rows->speech[row] = batch->speech[index];
-    rows->frames[row] = batch->first + (uint64_t)index;
+    rows->frames[row] = earlier_frames + batch->first + (uint64_t)index;
     if (gate->pause <= MARGIN) gate->settled = rows->count;
+}
+
+void spkv_gate_end_utterance(speech_gate *gate) {
+    gate->rows.count = gate->settled;
+    gate->pause = LONG_PAUSE;
+    gate->heard_speech = false;
+}
+
+void spkv_gate_copy(speech_gate *to, const speech_gate *from, int first, int count) {
+    frame_rows rows = spkv_gate_rows(from, first, count);
+    memcpy(to->rows.features, rows.features, sizeof(float) * count * from->dimension);
+    memcpy(to->rows.powers, rows.powers, sizeof(float) * count * from->filters);
+    memcpy(to->rows.speech, rows.speech, sizeof(float) * count);
+    to->rows.count = to->settled = count;
 }
 
 frame_rows spkv_gate_rows(const speech_gate *gate, int first, int count) {

@@ -15,7 +15,11 @@ typedef struct {
 /* The owner must drop rows before `settled` passes `most_settled`. False if memory is short. */
 bool spkv_gate_init(speech_gate *gate, const feature_settings *settings, int most_settled);
 void spkv_gate_reset(speech_gate *gate);
-void spkv_gate_add(speech_gate *gate, const frame_batch *batch, int index);
+void spkv_gate_add(speech_gate *gate, const frame_batch *batch, int index, uint64_t earlier_frames);
+/* Keeps the settled rows, and starts afresh after them. */
+void spkv_gate_end_utterance(speech_gate *gate);
+/* Copies what a strategy is given of those rows, in place of any that `to` has. */
+void spkv_gate_copy(speech_gate *to, const speech_gate *from, int first, int count);
 void spkv_gate_drop_oldest(speech_gate *gate, int count);
 frame_rows spkv_gate_rows(const speech_gate *gate, int first, int count);
 void spkv_gate_free(speech_gate *gate);

@@ -22,10 +22,18 @@ spkv_status spkv_pcm_check_format(const spkv_audio_format *format, spkv_error *e
     return SPKV_OK;
 }
 
-void spkv_pcm_reset(pcm_decoder *decoder, const spkv_audio_format *format) {
+bool spkv_pcm_init(pcm_decoder *decoder, const spkv_audio_format *format) {
     size_t width = format->encoding == SPKV_F32 ? 4 : format->encoding == SPKV_S16 ? 2 : 1;
-    decoder->format = *format;
+    READ_STRUCT(&decoder->format, format);
     decoder->stride = width * format->channels;
+    decoder->block = spkv_alloc(format->channels, sizeof *decoder->block);
+    spkv_pcm_reset(decoder);
+    return decoder->block != NULL;
+}
+
+void spkv_pcm_free(pcm_decoder *decoder) { spkv_free(decoder->block); }
+
+void spkv_pcm_reset(pcm_decoder *decoder) {
     decoder->clipped = decoder->block_position = 0;
     memset(decoder->channels, 0, sizeof decoder->channels);
     for (int c = 0; c < MAX_CHANNELS; c++) decoder->channels[c].sign = 1;

@@ -17,12 +17,15 @@ typedef struct {
     /* A channel that is wired in opposite phase would cancel the others. Signs are revised every
      * MIX_BLOCK samples, from running sums against the mix of the channels before. */
     size_t block_position;
-    float block[MAX_CHANNELS][MIX_BLOCK];
+    float (*block)[MIX_BLOCK]; /* for each channel */
     channel_phase channels[MAX_CHANNELS];
 } pcm_decoder;
 
 spkv_status spkv_pcm_check_format(const spkv_audio_format *format, spkv_error *error);
-void spkv_pcm_reset(pcm_decoder *decoder, const spkv_audio_format *format);
+/* For a format that has been checked. False if memory is short. */
+bool spkv_pcm_init(pcm_decoder *decoder, const spkv_audio_format *format);
+void spkv_pcm_free(pcm_decoder *decoder);
+void spkv_pcm_reset(pcm_decoder *decoder);
 /* `position` is the number of samples before these, for the message. */
 spkv_status spkv_pcm_check(const pcm_decoder *decoder, const void *samples, uint64_t count,
                            uint64_t position, spkv_error *error);

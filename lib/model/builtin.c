@@ -53,3 +53,29 @@ const char *spkv_builtin_name(uint64_t fingerprint) {
         next++;
     return next->name;
 }
+
+static bool was_built_in(const spkv_calibration *calibration) {
+    static const uint64_t checksums_of_1_0[] = {0x30c79c490914e4c7U, 0x06433ce5fa8aaec6U,
+                                                0x4ff3da42fcc44523U, 0x90dfb8cafdbe45e2U,
+                                                0xa65d6727481c1c7bU, 0xea3f46250e207fafU};
+    const char *end = (const char *)calibration->data + calibration->size;
+    for (size_t i = 0; i < COUNT_OF(checksums_of_1_0); i++)
+        if (memcmp(end - CONTAINER_TRAILER, &checksums_of_1_0[i], CONTAINER_TRAILER) == 0)
+            return true;
+    return false;
+}
+
+spkv_status spkv_builtin_supersede(spkv_calibration **calibration, spkv_error *error) {
+    const char *name = spkv_builtin_name((*calibration)->key.fingerprint);
+    if (!name || !was_built_in(*calibration)) return SPKV_OK;
+    spkv_model *model;
+    TRY(spkv_model_builtin(name, &model, error));
+    for (uint32_t i = 0; i < model->info.calibrations; i++) {
+        if (!spkv_calibration_same_key(*calibration, model->calibrations[i])) continue;
+        spkv_calibration_free(*calibration);
+        *calibration = model->calibrations[i];
+        add_holder(&model->calibrations[i]->holders);
+    }
+    spkv_model_free(model);
+    return SPKV_OK;
+}

@@ -1,9 +1,12 @@
 #include "model/calibration.h"
 
-#include <math.h>
+#include <float.h>
 #include <string.h>
 
-static const container_kind calibration_kind = {"CALB", "calibration", 1, 4 << 20};
+#include "model/builtin.h"
+#include "model/calibration_v1.h"
+
+static const container_kind calibration_kind = {"CALB", "calibration", 2, 4 << 20};
 
 static size_t cohort_rows(const vector_table *cohort) {
     return ROUND_UP(cohort->count, CHANNEL_STEP);
@@ -20,11 +23,42 @@ static void read_key(container_reader *reader, calibration_key *key) {
     }
 }
 
+enum { MAP_FLOATS = 10 + TERMS + SLOPE_TERMS + MAX_RATE_STEPS };
+
+/* The map's numbers, in their saved order. */
+static void list_floats(score_map *map, float *places[MAP_FLOATS]) {
+    float *const singles[] = {&map->offset,
+                              &map->usual_nearness,
+                              &map->usual_typicality,
+                              &map->most_nearness,
+                              &map->least_typicality,
+                              &map->least_voicing,
+                              &map->least_take_seconds,
+                              &map->reject_below,
+                              &map->other_voice_below,
+                              &map->usual_peer_level};
+    for (size_t i = 0; i < COUNT_OF(singles); i++) *places++ = singles[i];
+    for (int i = 0; i < TERMS; i++) *places++ = &map->level[i];
+    for (int i = 0; i < SLOPE_TERMS; i++) *places++ = &map->log_slope[i];
+    for (int i = 0; i < MAX_RATE_STEPS; i++) *places++ = &map->thresholds[i];
+}
+
 static void read_map(container_reader *reader, score_map *map) {
-    const float *values =
-        spkv_read_floats(reader, offsetof(score_map, threshold_count) / sizeof(float));
-    if (values) memcpy(map, values, offsetof(score_map, threshold_count));
+    float *places[MAP_FLOATS];
+    list_floats(map, places);
+    for (int i = 0; i < MAP_FLOATS; i++) *places[i] = spkv_read_f32(reader, -FLT_MAX, FLT_MAX);
+    map->threshold_step = spkv_read_f32(reader, 0, FLT_MAX);
     map->threshold_count = spkv_read_u32(reader, 2, MAX_RATE_STEPS);
+    map->offered_steps = spkv_read_u32(reader, 2, 2 * MAX_RATE_STEPS);
+}
+
+static void write_map(container_writer *writer, score_map map) {
+    float *places[MAP_FLOATS];
+    list_floats(&map, places);
+    for (int i = 0; i < MAP_FLOATS; i++) spkv_write_f32(writer, *places[i]);
+    spkv_write_f32(writer, map.threshold_step);
+    spkv_write_u32(writer, map.threshold_count);
+    spkv_write_u32(writer, map.offered_steps);
 }
 
 static void read_cohort(container_reader *reader, vector_table *cohort) {
@@ -33,6 +67,20 @@ static void read_cohort(container_reader *reader, vector_table *cohort) {
     spkv_read_align(reader, ALIGNMENT);
     cohort->packed = spkv_read(reader, cohort_rows(cohort) * cohort->dimension);
     cohort->terms = (const row_terms *)spkv_read_floats(reader, 2 * cohort_rows(cohort));
+}
+
+static void read_fields(container_reader *reader, spkv_calibration *calibration) {
+    read_key(reader, &calibration->key);
+    if (reader->version >= 2) {
+        read_map(reader, &calibration->map);
+        read_cohort(reader, &calibration->cohort);
+        return;
+    }
+    const float *values = spkv_read_floats(reader, V1_MAP_FLOATS);
+    uint32_t thresholds = spkv_read_u32(reader, 2, MAX_RATE_STEPS);
+    read_cohort(reader, &calibration->cohort);
+    if (values)
+        spkv_map_from_v1(values, thresholds, calibration->cohort.count > 0, &calibration->map);
 }
 
 spkv_status spkv_calibration_load(const void *data, uint64_t size, bool builtin,
@@ -44,12 +92,9 @@ spkv_status spkv_calibration_load(const void *data, uint64_t size, bool builtin,
     made->builtin = builtin;
     made->size = (size_t)size;
     made->data = reader.data = builtin ? data : spkv_duplicate(data, made->size);
-    if (made->data) {
-        read_key(&reader, &made->key);
-        read_map(&reader, &made->map);
-        read_cohort(&reader, &made->cohort);
-    }
+    if (made->data) read_fields(&reader, made);
     spkv_status status = made->data ? spkv_read_end(&reader, error) : FAIL_MEMORY(error);
+    if (status == SPKV_OK && !builtin) status = spkv_builtin_supersede(&made, error);
     if (status == SPKV_OK) *calibration = made;
     else spkv_calibration_free(made);
     return status;
@@ -67,7 +112,7 @@ spkv_status spkv_calibration_make(const calibration_key *key, const score_map *m
         spkv_write_text(&writer, key->option_names[i]);
         spkv_write(&writer, &key->option_values[i], sizeof(double));
     }
-    spkv_write(&writer, map, sizeof *map);
+    write_map(&writer, *map);
     spkv_write_u32(&writer, (uint32_t)cohort->count);
     spkv_write_u32(&writer, (uint32_t)cohort->dimension);
     spkv_write_align(&writer, ALIGNMENT);

@@ -2,6 +2,7 @@
 #ifndef SPKV_MODEL_CALIBRATION_H
 #define SPKV_MODEL_CALIBRATION_H
 
+#include "base/options.h"
 #include "calibration/score_map.h"
 #include "scoring/cosines.h"
 

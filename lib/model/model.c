@@ -51,9 +51,7 @@ static spkv_status read_mixture(container_reader *reader, spkv_model *model, spk
     memcpy(model->mixture.variances, variances, sizeof *block * values);
     spkv_gmm_pack(&model->mixture);
     model->info.mixtures = (uint32_t)count;
-    /* The first of the LPC cepstra is the energy, which follows the gain. */
-    model->spread = spkv_spread_of_mixture(&model->mixture, model->features.kind == FEATURES_LPCC);
-    return model->spread ? SPKV_OK : FAIL_MEMORY(error);
+    return SPKV_OK;
 }
 
 static spkv_status read_graph(container_reader *reader, spkv_model *model, spkv_error *error) {
@@ -63,21 +61,16 @@ static spkv_status read_graph(container_reader *reader, spkv_model *model, spkv_
     spkv_read_expect(reader,
                      !features->recipe || features->values[FEATURE_FRAME_MS] == RECIPE_FRAME_MS,
                      "its features have frames of two lengths");
-    model->spread = spkv_spread_from((const float[]){0}, (const float[]){1e9F}, 1);
-    return model->spread && spkv_read_graph(reader, features->filters, &model->net)
-               ? SPKV_OK
-               : FAIL_MEMORY(error);
+    return spkv_read_graph(reader, features->filters, &model->net) ? SPKV_OK : FAIL_MEMORY(error);
 }
 
 static spkv_status read_network(container_reader *reader, spkv_model *model, spkv_error *error) {
     if (model->format == GRAPH_FORMAT) return read_graph(reader, model, error);
     if (!spkv_read_layers(reader, model->features.filters, &model->net)) return FAIL_MEMORY(error);
     uint32_t slopes = spkv_read_u32(reader, 1, model->info.filters - 1);
-    const float *centre = spkv_read_floats(reader, slopes);
-    const float *root = spkv_read_floats(reader, (uint64_t)slopes * slopes);
-    if (reader->fault) return SPKV_OK;
-    model->spread = spkv_spread_from(centre, root, (int)slopes);
-    return model->spread ? SPKV_OK : FAIL_MEMORY(error);
+    /* A long-term spectrum, which the fingerprint covers and nothing uses. */
+    spkv_read_floats(reader, (uint64_t)slopes * (slopes + 1));
+    return SPKV_OK;
 }
 
 static void read_impostors(container_reader *reader, int dimension, impostor_set *impostors) {
@@ -295,6 +288,5 @@ void spkv_model_free(spkv_model *model) {
     if (!model->builtin) spkv_free((void *)model->data);
     spkv_graph_free(&model->net);
     spkv_free(model->mixture.weights);
-    spkv_free(model->spread);
     spkv_free(model);
 }

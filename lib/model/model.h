@@ -2,7 +2,8 @@
 #ifndef SPKV_MODEL_MODEL_H
 #define SPKV_MODEL_MODEL_H
 
-#include "calibration/oddness.h"
+#include "frontend/frontend.h"
+#include "gmm/gmm.h"
 #include "model/calibration.h"
 
 enum { MAX_CALIBRATIONS = 32, MAX_IMPOSTORS = 256, MAX_IMPOSTOR_ROWS = 128 };
@@ -26,7 +27,6 @@ struct spkv_model {
     feature_recipe recipe;
     uint32_t kind;
     gmm mixture;
-    speech_spread *spread;
     impostor_set impostors;
     network net;
     spkv_calibration *calibrations[MAX_CALIBRATIONS];

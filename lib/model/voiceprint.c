@@ -2,13 +2,23 @@
 
 #include <string.h>
 
-static const container_kind voiceprint_kind = {"VOIC", "voiceprint", 1, 2 * MAX_PAYLOAD + 1024};
+static const container_kind voiceprint_kind = {"VOIC", "voiceprint", 2, 2 * MAX_PAYLOAD + 1024};
 
-enum { PAYLOAD_ALIGNMENT = 16 };
+enum { PAYLOAD_ALIGNMENT = 16, V1_UNUSED_BYTES = 264 };
 
 static const void *read_payload(container_reader *reader, uint32_t size) {
     spkv_read_align(reader, PAYLOAD_ALIGNMENT);
     return spkv_read(reader, size);
+}
+
+static void read_foil(container_reader *reader, voiceprint_fields *fields) {
+    foil_record *foil = &fields->foil;
+    fields->speech.voicing = spkv_read_f32(reader, -2, 2);
+    foil->nearness = spkv_read_f32(reader, -1e30F, 1e30F);
+    foil->self_score = spkv_read_f32(reader, -1e30F, 1e30F);
+    foil->scale = spkv_read_f32(reader, 0, 1);
+    foil->dimension = spkv_read_u32(reader, 0, MAX_EMBEDDING);
+    foil->levels = spkv_read(reader, foil->dimension);
 }
 
 static void read_fields(container_reader *reader, voiceprint_fields *fields) {
@@ -17,16 +27,12 @@ static void read_fields(container_reader *reader, voiceprint_fields *fields) {
     fields->payload_name = spkv_read_text(reader, MAX_NAME);
     fields->payload_version = spkv_read_u32(reader, 0, UINT32_MAX);
     fields->takes = spkv_read_u32(reader, 1, UINT32_MAX);
-    speech_quality *speech = &fields->speech;
-    spkv_read_into(reader, speech, sizeof *speech);
-    spkv_read_expect(reader,
-                     speech->seconds > 0 && speech->seconds < 1e12F && speech->snr_db >= 0 &&
-                         speech->snr_db < 100 && speech->narrowband >= 0 &&
-                         speech->narrowband <= 1 && speech->fall_db >= 0 && speech->fall_db < 100 &&
-                         speech->oddness >= 0 && speech->oddness <= MAX_ODDNESS,
-                     "a number is out of range");
-    const uint8_t *sounds = spkv_read(reader, SOUND_CELLS);
-    for (int i = 0; sounds && i < SOUND_CELLS; i++) fields->sounds[i] = sounds[i];
+    fields->speech.seconds = spkv_read_f32(reader, 1e-6F, 1e12F);
+    fields->speech.snr_db = spkv_read_f32(reader, 0, 100);
+    fields->speech.narrowband = spkv_read_f32(reader, 0, 1);
+    if (reader->version < 2) spkv_read(reader, V1_UNUSED_BYTES);
+    else fields->has_foil = spkv_read_u32(reader, 0, 1);
+    if (fields->has_foil) read_foil(reader, fields);
     fields->payload_size = spkv_read_u32(reader, 1, MAX_PAYLOAD);
     fields->payload = read_payload(reader, fields->payload_size);
     bool adapted = spkv_read_u32(reader, 0, 1);
@@ -46,21 +52,19 @@ spkv_status spkv_voiceprint_from_bytes(const void *data, uint64_t size,
     made->data = reader.data = memcpy((char *)made + offset, data, made->size);
     memcpy(&made->checksum, reader.data + reader.end, sizeof made->checksum);
     read_fields(&reader, &made->fields);
-    made->quality =
-        (enrolled_quality){made->fields.speech, spkv_sound_variety(made->fields.sounds)};
     spkv_status status = spkv_read_end(&reader, error);
     if (status == SPKV_OK) *voiceprint = made;
     else spkv_free(made);
     return status;
 }
 
-static void write_sounds(container_writer *writer, const float *sounds) {
-    uint8_t levels[SOUND_CELLS];
-    float peak = 1e-20F;
-    for (int i = 0; i < SOUND_CELLS; i++) peak = MAX(peak, sounds[i]);
-    for (int i = 0; i < SOUND_CELLS; i++)
-        levels[i] = (uint8_t)(sounds[i] / peak * UINT8_MAX + 0.5F);
-    spkv_write(writer, levels, sizeof levels);
+static void write_foil(container_writer *writer, const voiceprint_fields *fields) {
+    const foil_record *foil = &fields->foil;
+    spkv_write_f32(writer, fields->speech.voicing);
+    spkv_write_f32(writer, foil->nearness);
+    spkv_write_f32(writer, foil->self_score);
+    spkv_write_f32(writer, foil->scale);
+    spkv_write_block(writer, foil->levels, foil->dimension);
 }
 
 static void write_payload(container_writer *writer, const void *payload, uint32_t size) {
@@ -77,8 +81,11 @@ spkv_status spkv_voiceprint_make(const voiceprint_fields *fields, spkv_voiceprin
     spkv_write_text(&writer, fields->payload_name);
     spkv_write_u32(&writer, fields->payload_version);
     spkv_write_u32(&writer, fields->takes);
-    spkv_write(&writer, &fields->speech, sizeof fields->speech);
-    write_sounds(&writer, fields->sounds);
+    spkv_write_f32(&writer, fields->speech.seconds);
+    spkv_write_f32(&writer, fields->speech.snr_db);
+    spkv_write_f32(&writer, fields->speech.narrowband);
+    spkv_write_u32(&writer, fields->has_foil);
+    if (fields->has_foil) write_foil(&writer, fields);
     spkv_write_u32(&writer, fields->payload_size);
     write_payload(&writer, fields->payload, fields->payload_size);
     spkv_write_u32(&writer, adapted);

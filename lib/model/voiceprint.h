@@ -2,16 +2,26 @@
 #ifndef SPKV_MODEL_VOICEPRINT_H
 #define SPKV_MODEL_VOICEPRINT_H
 
-#include "calibration/score_map.h"
+#include "frontend/quality.h"
+#include "scoring/cosines.h"
 
 enum { MAX_PAYLOAD = 4 << 20 };
+
+/* The mean over the takes of what their foils showed; calibration/trial.h says what those are. */
+typedef struct {
+    float nearness, self_score; /* for a strategy without embeddings */
+    uint32_t dimension;
+    float scale;
+    const int8_t *levels;
+} foil_record;
 
 typedef struct {
     uint64_t fingerprint;
     const char *strategy, *payload_name;
     uint32_t payload_version, takes;
     speech_quality speech;
-    float sounds[SOUND_CELLS]; /* in any unit */
+    bool has_foil; /* not if release 1.0 made any of it, which measured no voicing either */
+    foil_record foil;
     uint32_t payload_size;
     const void *payload;
     const void *enrolled; /* the payload without what adaptation has added */
@@ -23,7 +33,6 @@ struct spkv_voiceprint {
     size_t size;
     uint64_t checksum;
     voiceprint_fields fields;
-    enrolled_quality quality;
 };
 
 spkv_status spkv_voiceprint_make(const voiceprint_fields *fields, spkv_voiceprint **voiceprint,

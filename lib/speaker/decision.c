@@ -1,8 +1,8 @@
-/* Judging: from a session's evidence and a voiceprint to a result. */
-#include <math.h>
-#include <string.h>
+#include "speaker/decision.h"
 
-#include "speaker/session.h"
+#include <math.h>
+
+#include "calibration/peers.h"
 
 enum { STOPPED_FRAMES = 70 };
 
@@ -11,48 +11,32 @@ enum { STOPPED_FRAMES = 70 };
 #define MOST_CLIPPED 0.25
 /* The voice is then no louder than the quietest tenth of its surroundings. */
 #define LEAST_SNR_DB 0.5
-/* A caller may take any of many running results, so each gets only a share of the rate. */
-#define RUNNING_SHARE 0.1
-#define EARLY_REJECT_LLR (-7.0)
+/* The first final result gets the rest of the rate. Running results and later utterances rest on
+ * one growing body of speech, and are held to this share. */
+#define LATER_SHARE 0.1
+#define MOST_NEEDED_SECONDS 5.0
 
-static spkv_status score_row(spkv_session *session) {
-    claim *last = &session->last;
-    float cosines[CHANNEL_STEP];
-    spkv_cosines(&last->row.table, session->core.context.kernels, 0, 1, &session->seen.query,
-                 cosines);
-    last->raw_score = cosines[0];
-    last->score = as_norm(cosines[0], last->norm, session->seen.norm);
-    return isfinite(last->score) ? SPKV_OK : SPKV_ERROR_DAMAGED;
-}
-
-spkv_status spkv_session_score_payload(spkv_session *session, const void *payload,
-                                       spkv_error *error) {
+spkv_status spkv_session_try(spkv_session *session, const spkv_voiceprint *voiceprint,
+                             bool as_enrolled, const trial **attempt, spkv_error *error) {
     const engine *core = &session->core;
-    claim *last = &session->last;
-    last->known = false;
-    if (core->strategy.embed) {
+    const voiceprint_fields *fields = &voiceprint->fields;
+    last_claim *last = &session->last;
+    const void *payload = as_enrolled ? fields->enrolled : fields->payload;
+    uint64_t checksum = voiceprint->checksum + (payload != fields->payload);
+    *attempt = &last->attempt;
+    if (!last->prepared || last->checksum != checksum) {
+        last->prepared = false;
         last->row.table.count = 0;
-        TRY(spkv_engine_add_vector(core, payload, &last->row, spkv_engine_cohort(core), &last->norm,
-                                   error));
-        return spkv_engine_report(core, score_row(session), error);
+        TRY(spkv_claim_prepare(core, fields, payload, spkv_engine_cohort(core), &last->row,
+                               last->summary, error));
+        *last = (last_claim){true, checksum, 0, last->row, last->summary};
     }
-    spkv_status status =
-        core->strategy.score(&core->context.public, session->seen.state, payload, &last->raw_score);
-    last->score = last->raw_score;
-    if (status == SPKV_OK && !(fabs(last->score) < 1e30)) status = SPKV_ERROR_DAMAGED;
-    return spkv_engine_report(core, status, error);
-}
-
-spkv_status spkv_session_score(spkv_session *session, const spkv_voiceprint *voiceprint,
-                               spkv_error *error) {
-    claim *last = &session->last;
-    bool same = last->known && last->checksum == voiceprint->checksum;
-    if (same && last->serial == session->seen.serial) return SPKV_OK;
-    if (same && session->core.strategy.embed)
-        TRY(spkv_engine_report(&session->core, score_row(session), error));
-    else TRY(spkv_session_score_payload(session, voiceprint->fields.payload, error));
-    last->known = true;
-    last->checksum = voiceprint->checksum;
+    if (last->serial == session->seen.serial) return SPKV_OK;
+    claim claimed = {last->summary, &last->row.table, 0, payload};
+    float raw_score;
+    last->serial = 0;
+    TRY(spkv_claim_score(session, &claimed, &raw_score, error));
+    TRY(spkv_claim_trial(session, &claimed, raw_score, &last->attempt, error));
     last->serial = session->seen.serial;
     return SPKV_OK;
 }
@@ -70,7 +54,7 @@ spkv_result spkv_session_describe(const spkv_session *session) {
                           .narrowband = seen->quality.narrowband > 0,
                           .is_final = session->finished};
     if (result.speech_seconds == 0) {
-        bool waiting = !session->finished && gate->heard_speech && seen->serial == 0;
+        bool waiting = !session->finished && gate->heard_speech && seen->end_row == 0;
         result.reason = waiting ? SPKV_REASON_NEEDS_MORE_SPEECH : SPKV_REASON_NO_SPEECH;
         if (waiting)
             result.needed_seconds =
@@ -82,7 +66,7 @@ spkv_result spkv_session_describe(const spkv_session *session) {
     if (result.speech_seconds < LEAST_SECONDS) {
         result.reason = SPKV_REASON_NEEDS_MORE_SPEECH;
         result.needed_seconds = LEAST_SECONDS - result.speech_seconds;
-    } else if (spkv_session_clipped_share(session) > MOST_CLIPPED) {
+    } else if (seen->clipped_share > MOST_CLIPPED) {
         result.reason = SPKV_REASON_CLIPPED;
     } else if (result.snr_db < LEAST_SNR_DB) {
         result.reason = SPKV_REASON_TOO_NOISY;
@@ -92,38 +76,59 @@ spkv_result spkv_session_describe(const spkv_session *session) {
     return result;
 }
 
-trial spkv_session_trial(const spkv_session *session, double score,
-                         const enrolled_quality *enrolled, cohort_statistics claimed) {
-    return (trial){(float)score, session->seen.quality, *enrolled,
-                   (claimed.mean + session->seen.norm.mean) / 2};
+double spkv_session_rate(const spkv_session *session) {
+    bool first_final = session->finished && !session->earlier_utterances;
+    return session->core.settings[SETTING_FALSE_ACCEPT] *
+           (first_final ? 1 - LATER_SHARE : LATER_SHARE);
 }
 
-void spkv_session_decide(const spkv_session *session, const enrolled_quality *enrolled,
-                         cohort_statistics claimed, size_t candidates, spkv_result *result) {
+verdict_rule spkv_session_rule(const spkv_session *session, size_t candidates, float peer_level) {
+    if (!session->core.calibration) return (verdict_rule){0};
+    const score_map *map = &session->core.calibration->map;
+    /* The best of many is that much less evidence that any of them is speaking. */
+    double reject_below = session->finished ? map->reject_below : map->other_voice_below;
+    return (verdict_rule){site_penalty(map, peer_level),
+                          spkv_map_threshold(map, spkv_session_rate(session) / (double)candidates),
+                          reject_below + log((double)candidates)};
+}
+
+void spkv_session_decide(const spkv_session *session, const trial *attempt, verdict_rule rule,
+                         spkv_result *result) {
+    result->raw_score = attempt->score;
+    result->score = normalised_score(attempt);
     if (!session->core.calibration) return;
     const score_map *map = &session->core.calibration->map;
-    trial attempt = spkv_session_trial(session, result->score, enrolled, claimed);
-    result->llr = spkv_map_llr(map, &attempt);
+    double llr = result->llr = spkv_map_llr(map, attempt) - rule.penalty;
     if (result->reason != SPKV_REASON_NONE) return;
-    double rate = session->core.settings[SETTING_FALSE_ACCEPT] / (double)candidates;
-    if (isinf(spkv_map_threshold(map, rate))) {
-        result->reason = SPKV_REASON_GALLERY_TOO_LARGE;
-        return;
-    }
-    if (spkv_map_accepts(map, &attempt, session->finished ? rate : rate * RUNNING_SHARE)) {
+    if (!isfinite(llr) || attempt->take_seconds < map->least_take_seconds) {
+        result->reason = SPKV_REASON_UNCALIBRATED;
+    } else if (!spkv_map_knows_enrolment(map, attempt)) {
+        result->reason = SPKV_REASON_UNFAMILIAR_AUDIO;
+    } else if (llr > rule.accept_from) {
         result->decision = SPKV_ACCEPT;
-    } else if (session->finished || result->llr < EARLY_REJECT_LLR) {
-        result->decision = SPKV_REJECT;
-    } else {
+    } else if (llr >= rule.reject_below) {
         result->reason = SPKV_REASON_NEEDS_MORE_SPEECH;
-        result->needed_seconds = FIRST_CHECKPOINT_SECONDS;
+        result->needed_seconds = CLAMP(result->speech_seconds, 1, MOST_NEEDED_SECONDS);
+    } else if (!spkv_map_knows_side(map, &attempt->test)) {
+        result->reason = SPKV_REASON_UNFAMILIAR_AUDIO;
+    } else {
+        result->decision = SPKV_REJECT;
     }
 }
 
-void spkv_result_store(spkv_result *results, size_t index, const spkv_result *result) {
-    spkv_result *slot = ELEMENT_AT(results, index);
-    slot->size = results->size;
-    WRITE_STRUCT(slot, result);
+spkv_status spkv_session_judge(spkv_session *session, const spkv_voiceprint *voiceprint,
+                               float peer_level, spkv_result *result, spkv_error *error) {
+    REQUIRE(session != NULL && voiceprint != NULL);
+    TRY(spkv_engine_check_voiceprint(&session->core, voiceprint, error));
+    TRY(spkv_session_gather(session, error));
+    spkv_result found = spkv_session_describe(session);
+    if (found.speech_seconds > 0) {
+        const trial *attempt;
+        TRY(spkv_session_try(session, voiceprint, false, &attempt, error));
+        spkv_session_decide(session, attempt, spkv_session_rule(session, 1, peer_level), &found);
+    }
+    WRITE_STRUCT(result, &found);
+    return SPKV_OK;
 }
 
 spkv_status spkv_session_verify(spkv_session *session, const spkv_voiceprint *voiceprint,
@@ -131,16 +136,5 @@ spkv_status spkv_session_verify(spkv_session *session, const spkv_voiceprint *vo
     REQUIRE_STRUCT(result);
     /* A caller who ignores the status must not find an earlier accept here. */
     result->decision = SPKV_UNDECIDED;
-    REQUIRE(session != NULL && voiceprint != NULL);
-    TRY(spkv_engine_check_voiceprint(&session->core, voiceprint, error));
-    TRY(spkv_session_gather(session, error));
-    spkv_result found = spkv_session_describe(session);
-    if (found.speech_seconds > 0) {
-        TRY(spkv_session_score(session, voiceprint, error));
-        found.raw_score = session->last.raw_score;
-        found.score = session->last.score;
-        spkv_session_decide(session, &voiceprint->quality, session->last.norm, 1, &found);
-    }
-    spkv_result_store(result, 0, &found);
-    return SPKV_OK;
+    return spkv_session_judge(session, voiceprint, -INFINITY, result, error);
 }

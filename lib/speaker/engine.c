@@ -1,12 +1,15 @@
 #include "speaker/engine.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 static const spkv_option_info setting_infos[SETTING_COUNT] = {
     NUMBER_OPTION("false-accept", 0.01, 1e-9, 0.5, "share of impostors that may be accepted"),
     INTEGER_OPTION("window", 0, 0, 10, "score only the last so many seconds of speech; 0 for all"),
     NUMBER_OPTION("enroll-seconds", 5, 0, 600, "speech that an enrolment needs"),
+    INTEGER_OPTION("trusted-top-up", 0, 0, 1, "1 if the person has been authenticated another way"),
+    INTEGER_OPTION("model-calibration", 1, 0, 1, "0 leaves it aside, as to calibrate afresh"),
     KERNELS_OPTION,
 };
 
@@ -43,6 +46,7 @@ static spkv_status choose_calibration(engine *core, const spkv_calibration *give
                                       spkv_error *error) {
     const spkv_model *model = core->model;
     const spkv_calibration *found = NULL;
+    if (!given && !core->settings[SETTING_MODEL_CALIBRATION]) return SPKV_OK;
     for (uint32_t i = 0; i < (given ? 1 : model->info.calibrations) && !found; i++) {
         const spkv_calibration *next = given ? given : model->calibrations[i];
         if (spkv_calibration_fits(next, model->info.fingerprint, &core->strategy, core->options) &&
@@ -169,7 +173,8 @@ spkv_status spkv_engine_check_voiceprint(const engine *core, const spkv_voicepri
         return FAIL(error, SPKV_ERROR_MISMATCH,
                     "the voiceprint was made with model %016" PRIx64 ", not %016" PRIx64,
                     fields->fingerprint, core->model->info.fingerprint);
-    if (fields->payload_size != core->plan.payload)
+    if (fields->payload_size != core->plan.payload ||
+        (fields->has_foil && fields->foil.dimension != core->plan.embedding))
         return spkv_engine_report(core, SPKV_ERROR_DAMAGED, error);
     return SPKV_OK;
 }
@@ -201,17 +206,23 @@ spkv_status spkv_engine_embed(const engine *core, const void *payload, float *em
     return spkv_engine_report(core, status, error);
 }
 
-spkv_status spkv_engine_add_vector(const engine *core, const void *payload, vector_store *rows,
-                                   const vector_table *cohort, cohort_statistics *norm,
-                                   spkv_error *error) {
-    float embedding[MAX_EMBEDDING];
-    TRY(spkv_engine_embed(core, payload, embedding, error));
-    spkv_vectors_append(rows, embedding);
-    if (!cohort) return SPKV_OK;
-    probe query;
-    spkv_probe_set(&query, embedding, (int)core->plan.embedding);
-    *norm = spkv_cohort_statistics(cohort, core->context.kernels, &query);
-    return SPKV_OK;
+void spkv_engine_reset(const engine *core, void *state) {
+    memset(state, 0, core->plan.state);
+    if (core->strategy.reset) core->strategy.reset(&core->context.public, state);
+}
+
+void spkv_engine_enroll(const engine *core, const void *state, void *payload) {
+    memset(payload, 0, core->plan.payload);
+    core->strategy.enroll(&core->context.public, state, payload);
+}
+
+spkv_status spkv_engine_score(const engine *core, const void *state, const void *payload,
+                              float *score, spkv_error *error) {
+    double found = 0;
+    spkv_status status = core->strategy.score(&core->context.public, state, payload, &found);
+    if (status == SPKV_OK && !(fabs(found) < 1e30)) status = SPKV_ERROR_DAMAGED;
+    if (status == SPKV_OK) *score = (float)found;
+    return spkv_engine_report(core, status, error);
 }
 
 spkv_status spkv_engine_merge(const engine *core, void *payload, double weight, const void *other,

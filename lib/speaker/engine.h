@@ -10,6 +10,8 @@ enum {
     SETTING_FALSE_ACCEPT,
     SETTING_WINDOW,
     SETTING_ENROLL_SECONDS,
+    SETTING_TRUSTED_TOP_UP,
+    SETTING_MODEL_CALIBRATION,
     SETTING_KERNELS,
     SETTING_COUNT
 };
@@ -43,10 +45,11 @@ spkv_status spkv_engine_report(const engine *core, spkv_status status, spkv_erro
 /* The payload's unit vector. */
 spkv_status spkv_engine_embed(const engine *core, const void *payload, float *embedding,
                               spkv_error *error);
-/* Appends that vector to `rows`, which has room, and finds its norm against any `cohort`. */
-spkv_status spkv_engine_add_vector(const engine *core, const void *payload, vector_store *rows,
-                                   const vector_table *cohort, cohort_statistics *norm,
-                                   spkv_error *error);
+/* The strategy's own functions, with what the library does around each. */
+void spkv_engine_reset(const engine *core, void *state);
+void spkv_engine_enroll(const engine *core, const void *state, void *payload);
+spkv_status spkv_engine_score(const engine *core, const void *state, const void *payload,
+                              float *score, spkv_error *error);
 spkv_status spkv_engine_merge(const engine *core, void *payload, double weight, const void *other,
                               double other_weight, spkv_error *error);
 

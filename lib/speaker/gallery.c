@@ -17,13 +17,33 @@ spkv_status spkv_gallery_create(const spkv_setup *setup, spkv_gallery **gallery,
     return status;
 }
 
+static size_t id_offset(const spkv_gallery *gallery, size_t index) {
+    return ((const size_t *)gallery->id_offsets.data)[index];
+}
+
+static spkv_voiceprint *voiceprint_at(const spkv_gallery *gallery, size_t index) {
+    return ((spkv_voiceprint **)gallery->voiceprints.data)[index];
+}
+
+static claim_summary *summary_at(const spkv_gallery *gallery, size_t index) {
+    return (claim_summary *)((char *)gallery->summaries.data +
+                             index * spkv_summary_size(&gallery->core));
+}
+
+claim spkv_gallery_claim(const spkv_gallery *gallery, size_t index) {
+    bool vectors = gallery->core.plan.embedding > 0;
+    return (claim){summary_at(gallery, index), &gallery->vectors.table, index,
+                   vectors ? NULL : voiceprint_at(gallery, index)->fields.payload};
+}
+
 void spkv_gallery_truncate(spkv_gallery *gallery, size_t count) {
     if (count >= gallery->count) return;
     bool vectors = gallery->core.plan.embedding > 0;
     for (size_t i = count; !vectors && i < gallery->count; i++)
         spkv_voiceprint_free(voiceprint_at(gallery, i));
-    gallery->ids.size = member_at(gallery, count)->id;
-    gallery->members.size = count * sizeof(member);
+    gallery->ids.size = id_offset(gallery, count);
+    gallery->id_offsets.size = count * sizeof(size_t);
+    gallery->summaries.size = count * spkv_summary_size(&gallery->core);
     gallery->voiceprints.size = vectors ? 0 : count * sizeof(spkv_voiceprint *);
     gallery->norms.size = vectors ? count * sizeof(cohort_statistics) : 0;
     gallery->vectors.table.count = vectors ? count : 0;
@@ -34,7 +54,8 @@ void spkv_gallery_free(spkv_gallery *gallery) {
     if (!gallery) return;
     spkv_gallery_truncate(gallery, 0);
     spkv_vectors_free(&gallery->vectors);
-    spkv_free(gallery->members.data);
+    spkv_free(gallery->id_offsets.data);
+    spkv_free(gallery->summaries.data);
     spkv_free(gallery->ids.data);
     spkv_free(gallery->norms.data);
     spkv_free(gallery->voiceprints.data);
@@ -42,35 +63,35 @@ void spkv_gallery_free(spkv_gallery *gallery) {
     spkv_free(gallery);
 }
 
-static spkv_status add_voice(spkv_gallery *gallery, const spkv_voiceprint *voiceprint,
-                             spkv_error *error) {
-    if (!gallery->core.plan.embedding) {
-        if (!spkv_array_append(&gallery->voiceprints, &voiceprint, sizeof(spkv_voiceprint *)))
-            return FAIL_MEMORY(error);
-        add_holder(&voiceprint->holders);
-        return SPKV_OK;
-    }
-    cohort_statistics norm;
-    if (!spkv_vectors_reserve(&gallery->vectors) ||
-        !spkv_array_reserve(&gallery->norms, sizeof norm))
-        return FAIL_MEMORY(error);
-    TRY(spkv_engine_add_vector(&gallery->core, voiceprint->fields.payload, &gallery->vectors,
-                               spkv_engine_cohort(&gallery->core), &norm, error));
-    spkv_array_append(&gallery->norms, &norm, sizeof norm);
-    return SPKV_OK;
+static bool make_room(spkv_gallery *gallery, size_t id_size) {
+    bool for_voice = gallery->core.plan.embedding
+                         ? spkv_vectors_reserve(&gallery->vectors) &&
+                               spkv_array_reserve(&gallery->norms, sizeof(cohort_statistics))
+                         : spkv_array_reserve(&gallery->voiceprints, sizeof(spkv_voiceprint *));
+    return for_voice && spkv_array_reserve(&gallery->ids, id_size) &&
+           spkv_array_reserve(&gallery->id_offsets, sizeof(size_t)) &&
+           spkv_array_reserve(&gallery->summaries, spkv_summary_size(&gallery->core));
 }
 
 spkv_status spkv_gallery_add(spkv_gallery *gallery, const char *id,
                              const spkv_voiceprint *voiceprint, spkv_error *error) {
     REQUIRE(gallery != NULL && voiceprint != NULL);
+    const engine *core = &gallery->core;
     TRY(spkv_check_id(id, error));
-    TRY(spkv_engine_check_voiceprint(&gallery->core, voiceprint, error));
-    member added = {gallery->ids.size, voiceprint->quality};
-    if (!spkv_array_reserve(&gallery->members, sizeof added) ||
-        !spkv_array_reserve(&gallery->ids, strlen(id) + 1))
-        return FAIL_MEMORY(error);
-    TRY(add_voice(gallery, voiceprint, error));
-    spkv_array_append(&gallery->members, &added, sizeof added);
+    TRY(spkv_engine_check_voiceprint(core, voiceprint, error));
+    if (!make_room(gallery, strlen(id) + 1)) return FAIL_MEMORY(error);
+    claim_summary *summary = summary_at(gallery, gallery->count);
+    TRY(spkv_claim_prepare(core, &voiceprint->fields, voiceprint->fields.payload,
+                           spkv_engine_cohort(core), &gallery->vectors, summary, error));
+    gallery->summaries.size += spkv_summary_size(core);
+    if (core->plan.embedding) {
+        cohort_statistics norm = statistics_of(&summary->side);
+        spkv_array_append(&gallery->norms, &norm, sizeof norm);
+    } else {
+        add_holder(&voiceprint->holders);
+        spkv_array_append(&gallery->voiceprints, &voiceprint, sizeof(spkv_voiceprint *));
+    }
+    spkv_array_append(&gallery->id_offsets, &gallery->ids.size, sizeof(size_t));
     spkv_array_append(&gallery->ids, id, strlen(id) + 1);
     gallery->count++;
     return SPKV_OK;
@@ -80,5 +101,5 @@ uint64_t spkv_gallery_count(const spkv_gallery *gallery) { return gallery ? gall
 
 const char *spkv_gallery_id(const spkv_gallery *gallery, uint64_t index) {
     if (index >= spkv_gallery_count(gallery)) return NULL;
-    return (const char *)gallery->ids.data + member_at(gallery, (size_t)index)->id;
+    return (const char *)gallery->ids.data + id_offset(gallery, (size_t)index);
 }

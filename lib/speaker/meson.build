@@ -1,1 +1,2 @@
-sources += files('decision.c', 'engine.c', 'enrollment.c', 'gallery.c', 'search.c', 'session.c')
+sources += files('adaptation.c', 'claim.c', 'decision.c', 'engine.c', 'enrollment.c', 'foil.c', 'gallery.c',
+                 'search.c', 'session.c', 'takes.c')

@@ -1,47 +1,27 @@
-/* Trying a session against everyone in a gallery. */
+/* Trying a session against a gallery: everyone in turn, the best few, or as peers of one claim. */
 #include <math.h>
-#include <string.h>
 
+#include "calibration/peers.h"
+#include "speaker/decision.h"
 #include "speaker/gallery.h"
-#include "speaker/session.h"
 
-enum { SEARCH_BLOCK = 1024 };
-
-static void decide(const spkv_session *session, const spkv_gallery *gallery, size_t candidates,
-                   spkv_result *result) {
-    size_t index = (size_t)result->index;
-    const cohort_statistics *norms = gallery->norms.data;
-    spkv_session_decide(session, &member_at(gallery, index)->quality,
-                        norms ? norms[index] : (cohort_statistics){0}, candidates, result);
-}
+/* Beyond this, a search shows more of its own tail than a calibration's speakers can. */
+enum { SEARCH_BLOCK = 1024, LARGE_GALLERY = 2 * TAIL_PEERS };
 
 typedef struct {
-    size_t first, count;
-    float raw_scores[SEARCH_BLOCK], scores[SEARCH_BLOCK];
-} scored_block;
+    size_t index;
+    float raw_score, score;
+} match;
 
-/* Moves on to the block after this one, which starts as zeros. */
-static spkv_status score_next(const spkv_gallery *gallery, spkv_session *session,
-                              scored_block *block, spkv_error *error) {
-    size_t first = block->first += block->count;
-    size_t count = block->count = MIN(gallery->count - first, (size_t)SEARCH_BLOCK);
-    if (gallery->core.plan.embedding) {
-        const cohort_statistics *norms = (const cohort_statistics *)gallery->norms.data + first;
-        cohort_statistics own = session->seen.norm;
-        spkv_cosines(&gallery->vectors.table, session->core.context.kernels, first, count,
-                     &session->seen.query, block->raw_scores);
-        for (size_t i = 0; i < count; i++)
-            block->scores[i] = as_norm(block->raw_scores[i], norms[i], own);
-        return spkv_engine_report(
-            &gallery->core, spkv_all_finite(block->scores, count) ? SPKV_OK : SPKV_ERROR_DAMAGED,
-            error);
-    }
-    for (size_t i = 0; i < count; i++) {
-        TRY(spkv_session_score(session, voiceprint_at(gallery, first + i), error));
-        block->scores[i] = block->raw_scores[i] = (float)session->last.score;
-    }
-    return SPKV_OK;
-}
+/* One pass over a gallery. */
+typedef struct {
+    spkv_session *session;
+    const spkv_gallery *gallery;
+    size_t first, count; /* of the latest block */
+    float raw_scores[SEARCH_BLOCK], scores[SEARCH_BLOCK];
+    match peers[MOST_PEERS]; /* an even sample */
+    size_t peer_count;
+} search;
 
 static spkv_status begin_search(spkv_session *session, const spkv_gallery *gallery,
                                 spkv_error *error) {
@@ -53,14 +33,138 @@ static spkv_status begin_search(spkv_session *session, const spkv_gallery *galle
     return spkv_session_gather(session, error);
 }
 
+static size_t peers_in(const spkv_gallery *gallery) {
+    return MIN(gallery->count, (size_t)MOST_PEERS);
+}
+
+static size_t peer_index(const spkv_gallery *gallery, size_t peer) {
+    return (size_t)((uint64_t)peer * gallery->count / peers_in(gallery));
+}
+
+static spkv_status score_member(const search *pass, size_t index, float *raw_score,
+                                spkv_error *error) {
+    claim member = spkv_gallery_claim(pass->gallery, index);
+    return spkv_claim_score(pass->session, &member, raw_score, error);
+}
+
+static spkv_status score_block(search *pass, spkv_error *error) {
+    const spkv_gallery *gallery = pass->gallery;
+    const evidence *seen = &pass->session->seen;
+    if (!gallery->core.plan.embedding) {
+        for (size_t i = 0; i < pass->count; i++) {
+            TRY(score_member(pass, pass->first + i, &pass->raw_scores[i], error));
+            pass->scores[i] = pass->raw_scores[i];
+        }
+        return SPKV_OK;
+    }
+    const cohort_statistics *norms = (const cohort_statistics *)gallery->norms.data + pass->first;
+    cohort_statistics own = statistics_of(&seen->side);
+    spkv_cosines(&gallery->vectors.table, pass->session->core.context.kernels, pass->first,
+                 pass->count, &seen->query, pass->raw_scores);
+    for (size_t i = 0; i < pass->count; i++)
+        pass->scores[i] = as_norm(pass->raw_scores[i], norms[i], own);
+    bool finite = spkv_all_finite(pass->scores, pass->count);
+    return spkv_engine_report(&gallery->core, finite ? SPKV_OK : SPKV_ERROR_DAMAGED, error);
+}
+
+static match match_at(const search *pass, size_t i) {
+    return (match){pass->first + i, pass->raw_scores[i], pass->scores[i]};
+}
+
+static bool has_more(const search *pass) {
+    return pass->first + pass->count < pass->gallery->count;
+}
+
+static spkv_status next_block(search *pass, spkv_error *error) {
+    const spkv_gallery *gallery = pass->gallery;
+    pass->first += pass->count;
+    pass->count = MIN(gallery->count - pass->first, (size_t)SEARCH_BLOCK);
+    TRY(score_block(pass, error));
+    while (pass->peer_count < peers_in(gallery)) {
+        size_t place = peer_index(gallery, pass->peer_count) - pass->first;
+        if (place >= pass->count) break;
+        pass->peers[pass->peer_count++] = match_at(pass, place);
+    }
+    return SPKV_OK;
+}
+
+static spkv_status trial_of(const search *pass, size_t index, float raw_score, trial *attempt,
+                            spkv_error *error) {
+    claim member = spkv_gallery_claim(pass->gallery, index);
+    return spkv_claim_trial(pass->session, &member, raw_score, attempt, error);
+}
+
+static spkv_status ratios_of(const search *pass, const match *matches, size_t count, float *llrs,
+                             spkv_error *error) {
+    for (size_t i = 0; i < count; i++) {
+        trial attempt;
+        TRY(trial_of(pass, matches[i].index, matches[i].raw_score, &attempt, error));
+        llrs[i] = (float)spkv_map_llr(&pass->session->core.calibration->map, &attempt);
+    }
+    return SPKV_OK;
+}
+
+static spkv_status find_peer_level(const search *pass, float *level, spkv_error *error) {
+    float llrs[MOST_PEERS];
+    size_t count = pass->session->core.calibration ? pass->peer_count : 0;
+    TRY(ratios_of(pass, pass->peers, count, llrs, error));
+    *level = spkv_peer_level(llrs, count);
+    return SPKV_OK;
+}
+
+spkv_status spkv_session_verify_among(spkv_session *session, const spkv_voiceprint *voiceprint,
+                                      const spkv_gallery *peers, spkv_result *result,
+                                      spkv_error *error) {
+    REQUIRE_STRUCT(result);
+    result->decision = SPKV_UNDECIDED;
+    TRY(begin_search(session, peers, error));
+    search pass = {session, peers};
+    if (session->seen.quality.seconds > 0 && peers->count >= LEAST_PEERS)
+        pass.peer_count = peers_in(peers);
+    for (size_t i = 0; i < pass.peer_count; i++) {
+        pass.peers[i].index = peer_index(peers, i);
+        TRY(score_member(&pass, pass.peers[i].index, &pass.peers[i].raw_score, error));
+    }
+    float level;
+    TRY(find_peer_level(&pass, &level, error));
+    return spkv_session_judge(session, voiceprint, level, result, error);
+}
+
 static spkv_result *result_at(spkv_result *results, size_t index) {
     return ELEMENT_AT(results, index);
 }
 
-static void take_scores(spkv_result *result, const scored_block *block, size_t i) {
-    result->index = block->first + i;
-    result->raw_score = block->raw_scores[i];
-    result->score = block->scores[i];
+static void store_result(spkv_result *results, size_t index, const spkv_result *result) {
+    result_at(results, index)->size = results->size;
+    WRITE_STRUCT(result_at(results, index), result);
+}
+
+/* Until it is decided, a caller's result is the room for its match. */
+static void put_match(spkv_result *result, match found) {
+    result->index = found.index;
+    result->raw_score = found.raw_score;
+    result->score = found.score;
+}
+
+static match match_in(const spkv_result *result) {
+    return (match){(size_t)result->index, (float)result->raw_score, (float)result->score};
+}
+
+/* The decisions are left for last, so that a failure leaves no accept behind. */
+static spkv_status decide_matches(const search *pass, const spkv_result *blank, verdict_rule rule,
+                                  spkv_result *results, size_t count, spkv_error *error) {
+    for (size_t i = 0; i < count; i++) {
+        match found = match_in(result_at(results, i));
+        trial attempt;
+        spkv_status status = trial_of(pass, found.index, found.raw_score, &attempt, error);
+        while (status != SPKV_OK && i) result_at(results, --i)->decision = SPKV_UNDECIDED;
+        TRY(status);
+        spkv_result result = *blank;
+        spkv_session_decide(pass->session, &attempt, rule, &result);
+        put_match(&result, found);
+        store_result(results, i, &result);
+    }
+    return SPKV_OK;
 }
 
 spkv_status spkv_session_verify_each(spkv_session *session, const spkv_gallery *gallery,
@@ -70,57 +174,85 @@ spkv_status spkv_session_verify_each(spkv_session *session, const spkv_gallery *
     TRY(begin_search(session, gallery, error));
     spkv_result blank = spkv_session_describe(session);
     for (blank.index = 0; blank.index < gallery->count; blank.index++)
-        spkv_result_store(results, (size_t)blank.index, &blank);
-    scored_block block = {0};
-    while (blank.speech_seconds > 0 && block.first + block.count < gallery->count) {
-        TRY(score_next(gallery, session, &block, error));
-        for (size_t i = 0; i < block.count; i++)
-            take_scores(result_at(results, block.first + i), &block, i);
+        store_result(results, (size_t)blank.index, &blank);
+    if (blank.speech_seconds == 0) return SPKV_OK;
+    search pass = {session, gallery};
+    while (has_more(&pass)) {
+        TRY(next_block(&pass, error));
+        for (size_t i = 0; i < pass.count; i++)
+            put_match(result_at(results, pass.first + i), match_at(&pass, i));
     }
-    for (size_t i = 0; blank.speech_seconds > 0 && i < gallery->count; i++)
-        decide(session, gallery, 1, result_at(results, i));
-    return SPKV_OK;
+    float level;
+    TRY(find_peer_level(&pass, &level, error));
+    return decide_matches(&pass, &blank, spkv_session_rule(session, 1, level), results,
+                          gallery->count, error);
 }
 
-static bool is_worse(const spkv_result *a, const spkv_result *b) {
-    return a->score < b->score || (a->score == b->score && a->index > b->index);
+static bool is_worse(match a, match b) {
+    return a.score < b.score || (a.score == b.score && a.index > b.index);
 }
 
 /* The best so far are kept as a heap with the worst of them first. Puts `moved` in its place. */
-static void replace_worst(spkv_result *heap, size_t count, spkv_result moved) {
+static void replace_worst(spkv_result *heap, size_t count, match moved) {
     size_t hole = 0;
-    for (size_t child; (child = 2 * hole + 1) < count; hole = child) {
-        child += child + 1 < count && is_worse(result_at(heap, child + 1), result_at(heap, child));
-        if (!is_worse(result_at(heap, child), &moved)) break;
-        memcpy(result_at(heap, hole), result_at(heap, child), heap->size);
+    for (size_t child = 1; child < count; child = 2 * hole + 1) {
+        if (child + 1 < count &&
+            is_worse(match_in(result_at(heap, child + 1)), match_in(result_at(heap, child))))
+            child++;
+        if (!is_worse(match_in(result_at(heap, child)), moved)) break;
+        put_match(result_at(heap, hole), match_in(result_at(heap, child)));
+        hole = child;
     }
-    spkv_result_store(heap, hole, &moved);
+    put_match(result_at(heap, hole), moved);
 }
 
-static spkv_status rank(spkv_session *session, const spkv_gallery *gallery, spkv_result candidate,
-                        spkv_result *best, size_t count, spkv_error *error) {
-    candidate.score = -INFINITY;
-    for (size_t i = 0; i < count; i++) spkv_result_store(best, i, &candidate);
-    scored_block block = {0};
-    while (block.first + block.count < gallery->count) {
-        TRY(score_next(gallery, session, &block, error));
+/* Leaves the best `count` matches in `best`, in order. */
+static spkv_status rank(search *pass, spkv_result *best, size_t count, spkv_error *error) {
+    for (size_t i = 0; i < count; i++) put_match(result_at(best, i), (match){0, 0, -INFINITY});
+    while (has_more(pass)) {
+        TRY(next_block(pass, error));
         float worst = (float)best->score;
         int better = 0;
-        for (size_t i = 0; i < block.count; i++) better |= block.scores[i] > worst;
-        for (size_t i = 0; better && i < block.count; i++) {
-            if (block.scores[i] <= best->score) continue;
-            take_scores(&candidate, &block, i);
-            replace_worst(best, count, candidate);
-        }
+        for (size_t i = 0; i < pass->count; i++) better |= pass->scores[i] > worst;
+        for (size_t i = 0; better && i < pass->count; i++)
+            if (pass->scores[i] > best->score) replace_worst(best, count, match_at(pass, i));
     }
     while (--count) {
-        spkv_result worst, last;
-        READ_STRUCT(&worst, best);
-        READ_STRUCT(&last, result_at(best, count));
-        replace_worst(best, count, last);
-        spkv_result_store(best, count, &worst);
+        match worst = match_in(best);
+        replace_worst(best, count, match_in(result_at(best, count)));
+        put_match(result_at(best, count), worst);
     }
     return SPKV_OK;
+}
+
+/* `best` holds the first match and at least TAIL_PEERS more. */
+static spkv_status follow_tail(const search *pass, spkv_result *best, verdict_rule *rule,
+                               spkv_error *error) {
+    match runners_up[TAIL_PEERS];
+    float llrs[TAIL_PEERS];
+    for (size_t i = 0; i < TAIL_PEERS; i++) runners_up[i] = match_in(result_at(best, i + 1));
+    TRY(ratios_of(pass, runners_up, TAIL_PEERS, llrs, error));
+    double tail = spkv_tail_threshold(llrs, TAIL_PEERS, pass->gallery->count,
+                                      spkv_session_rate(pass->session));
+    double least = spkv_session_rule(pass->session, LARGE_GALLERY, -INFINITY).accept_from;
+    rule->accept_from = fmax(least, tail - rule->penalty);
+    return SPKV_OK;
+}
+
+static spkv_status find_best(search *pass, spkv_result *results, size_t wanted, verdict_rule *rule,
+                             spkv_error *error) {
+    size_t members = pass->gallery->count;
+    bool large = members > LARGE_GALLERY && pass->session->core.calibration;
+    spkv_result own[TAIL_PEERS + 1];
+    own->size = sizeof *own;
+    spkv_result *best = large && wanted < COUNT_OF(own) ? own : results;
+    TRY(rank(pass, best, best == own ? COUNT_OF(own) : wanted, error));
+    for (size_t i = 0; best == own && i < wanted; i++)
+        put_match(result_at(results, i), match_in(&own[i]));
+    float level;
+    TRY(find_peer_level(pass, &level, error));
+    *rule = spkv_session_rule(pass->session, members, level);
+    return large ? follow_tail(pass, best, rule, error) : SPKV_OK;
 }
 
 spkv_status spkv_session_identify(spkv_session *session, const spkv_gallery *gallery,
@@ -134,17 +266,18 @@ spkv_status spkv_session_identify(spkv_session *session, const spkv_gallery *gal
     if (!gallery->count) return FAIL(error, SPKV_ERROR_NOT_FOUND, "nobody is enrolled");
     spkv_result blank = spkv_session_describe(session);
     if (blank.speech_seconds == 0) {
-        spkv_result_store(results, 0, &blank);
+        store_result(results, 0, &blank);
         *count = 1;
         return SPKV_OK;
     }
-    size_t ranked = (size_t)MIN(capacity, gallery->count);
-    TRY(rank(session, gallery, blank, results, ranked, error));
-    for (size_t i = 0; i < ranked; i++) {
-        spkv_result *result = result_at(results, i);
-        decide(session, gallery, gallery->count, result);
-        if (i && result->decision == SPKV_ACCEPT) result->decision = SPKV_REJECT;
-    }
-    *count = ranked;
+    size_t wanted = (size_t)MIN(capacity, gallery->count);
+    search pass = {session, gallery};
+    verdict_rule rule;
+    TRY(find_best(&pass, results, wanted, &rule, error));
+    TRY(decide_matches(&pass, &blank, rule, results, wanted, error));
+    for (size_t i = 1; i < wanted; i++)
+        if (result_at(results, i)->decision == SPKV_ACCEPT)
+            result_at(results, i)->decision = SPKV_REJECT;
+    *count = wanted;
     return SPKV_OK;
 }

@@ -3,65 +3,108 @@
 
 #include <string.h>
 
-/* The strategy takes SEGMENT rows once MAX_FEED_ROWS have settled, so its last feed is never a
- * scrap. Until then, and in a window, results move in steps of CHECKPOINT. */
-enum { SEGMENT = 300, CHECKPOINT = 100, MOST_EARLY_ROWS = 200, SETTLING_AT_ONCE = 32 };
+enum { MOST_EARLY_ROWS = 200, SETTLING_AT_ONCE = 32 };
+
+static spkv_frames frames_of(const frame_rows *rows) {
+    return (spkv_frames){sizeof(spkv_frames), (uint32_t)rows->count, rows->features, rows->powers,
+                         rows->speech};
+}
 
 static void feed_strategy(const spkv_session *session, void *state, quality_sums *sums, int first,
-                          int count) {
+                          int end) {
     const engine *core = &session->core;
-    for (int end = first + count; first < end; first += count) {
+    for (int count; first < end; first += count) {
         count = end - first > MAX_FEED_ROWS ? SEGMENT : end - first;
         frame_rows rows = spkv_gate_rows(&session->gate, first, count);
-        spkv_frames frames = {sizeof frames, (uint32_t)count, rows.features, rows.powers,
-                              rows.speech};
+        spkv_frames frames = frames_of(&rows);
         if (state) core->strategy.feed(&core->context.public, state, &frames);
-        spkv_quality_add(sums, core->context.kernels, &rows, &core->model->features);
+        spkv_quality_add(sums, &rows, core->model->features.filters);
     }
 }
 
-static int most_settled(const spkv_session *session) {
-    return session->window ? session->window + CHECKPOINT : MAX_FEED_ROWS;
+static void feed_segment(spkv_session *session) {
+    uint64_t number = (session->dropped + (uint64_t)session->fed) / SEGMENT;
+    /* The first, or one from the later half, however long the audio turns out to be. */
+    if ((number & (number - 1)) == 0)
+        spkv_gate_copy(&session->sample, &session->gate, session->fed, SEGMENT);
+    feed_strategy(session, session->state, &session->sums, session->fed, session->fed + SEGMENT);
+    session->fed += SEGMENT;
 }
 
-static void take_batch(void *receiver, const frame_batch *batch) {
+static int whole_checkpoints(int rows) { return rows / CHECKPOINT * CHECKPOINT; }
+
+static size_t tally_at(const spkv_session *session, int row) {
+    return (size_t)((session->dropped + (uint64_t)row) / CHECKPOINT % CLIPPING_TALLIES);
+}
+
+static void tally_clipping(spkv_session *session, clipping_tally added) {
+    size_t now = tally_at(session, session->gate.settled);
+    clipping_tally *tallies[] = {&session->clipping, &session->recent_clipping[now]};
+    for (size_t i = 0; i < COUNT_OF(tallies); i++) {
+        tallies[i]->clipped_seconds += added.clipped_seconds;
+        tallies[i]->speech_frames += added.speech_frames;
+    }
+    session->recent_clipping[(now + 1) % CLIPPING_TALLIES] = (clipping_tally){0};
+}
+
+void spkv_session_take_batch(void *receiver, const frame_batch *batch) {
     spkv_session *session = receiver;
+    speech_gate *gate = &session->gate;
+    /* The front end has counted the next batch's samples too. */
+    double *before = session->clipped_before, clipped = before[0] - before[1];
+    before[1] = before[0];
+    before[0] = spkv_frontend_clipped_seconds(session->front);
     for (int t = 0; t < batch->count; t++) {
-        spkv_gate_add(&session->gate, batch, t);
-        session->heard_speech_frames += batch->speech[t] >= SPEECH_THRESHOLD;
-        if (session->gate.settled < most_settled(session)) continue;
-        int count = session->window ? CHECKPOINT : SEGMENT;
-        if (!session->window) feed_strategy(session, session->state, &session->sums, 0, count);
-        spkv_gate_drop_oldest(&session->gate, count);
-        session->dropped += (uint64_t)count;
+        spkv_gate_add(gate, batch, t, session->earlier_frames);
+        tally_clipping(session, (clipping_tally){clipped / batch->count,
+                                                 batch->speech[t] >= SPEECH_THRESHOLD});
+        if (gate->settled - session->fed >= MAX_FEED_ROWS) feed_segment(session);
+        int spent = MIN(session->fed, whole_checkpoints(gate->settled) - session->window);
+        if (spent <= 0) continue;
+        spkv_gate_drop_oldest(gate, spent);
+        session->dropped += (uint64_t)spent;
+        session->fed -= spent;
     }
+}
+
+static void begin_utterance(spkv_session *session) {
+    spkv_frontend_reset(session->front);
+    session->finished = false;
+    session->samples = 0;
+    session->clipped_before[0] = session->clipped_before[1] = 0;
 }
 
 static void start(spkv_session *session) {
-    const engine *core = &session->core;
+    begin_utterance(session);
     spkv_gate_reset(&session->gate);
-    session->finished = session->last.known = false;
-    session->dropped = session->heard_speech_frames = session->seen.serial = 0;
-    session->sums = session->seen.sums = (quality_sums){0};
-    session->seen.quality = (speech_quality){0};
-    if (core->strategy.reset) core->strategy.reset(&core->context.public, session->state);
+    spkv_gate_reset(&session->sample);
+    spkv_engine_reset(&session->core, session->state);
+    session->earlier_frames = session->dropped = 0;
+    session->earlier_utterances = 0;
+    session->fed = 0;
+    session->sums = (quality_sums){0};
+    session->clipping = session->recent_clipping[0] = (clipping_tally){0};
+    session->seen = (evidence){.state = session->seen.state};
 }
 
 static spkv_status equip(spkv_session *session, const spkv_audio_format *format,
                          spkv_error *error) {
     engine *core = &session->core;
     const feature_settings *features = &core->model->features;
-    TRY(spkv_frontend_create(features, core->context.kernels, format, take_batch, session,
-                             &session->front, error));
+    TRY(spkv_frontend_create(features, core->context.kernels, format, spkv_session_take_batch,
+                             session, &session->front, error));
     TRY(spkv_engine_equip(core, error));
     session->window = (int)core->settings[SETTING_WINDOW] * FRAMES_PER_SECOND;
     session->state = spkv_alloc(1, core->plan.state);
     session->seen.state = spkv_alloc(1, core->plan.state);
     session->payload = spkv_alloc(1, core->plan.payload);
     session->last.row.table.dimension = (int)core->plan.embedding;
-    if (!session->state || !session->seen.state || !session->payload ||
+    session->last.summary = spkv_alloc(1, spkv_summary_size(core));
+    int most_settled = MAX(session->window + CHECKPOINT, MAX_FEED_ROWS) + SETTLING_AT_ONCE;
+    if (!session->state || !session->seen.state || !session->payload || !session->last.summary ||
         !spkv_vectors_reserve(&session->last.row) ||
-        !spkv_gate_init(&session->gate, features, most_settled(session) + SETTLING_AT_ONCE))
+        !spkv_gate_init(&session->gate, features, most_settled) ||
+        !spkv_gate_init(&session->sample, features, SEGMENT))
         return FAIL_MEMORY(error);
     start(session);
     return SPKV_OK;
@@ -92,6 +135,9 @@ void spkv_session_free(spkv_session *session) {
     if (!session) return;
     spkv_frontend_free(session->front);
     spkv_gate_free(&session->gate);
+    spkv_gate_free(&session->sample);
+    spkv_foil_free(session->foil);
+    spkv_free(session->last.summary);
     spkv_vectors_free(&session->last.row);
     spkv_free(session->state);
     spkv_free(session->seen.state);
@@ -104,8 +150,10 @@ spkv_status spkv_session_feed(spkv_session *session, const void *samples, uint64
                               spkv_error *error) {
     REQUIRE(session != NULL);
     if (session->finished)
-        return FAIL(error, SPKV_ERROR_STATE, "the session is finished; reset it for more audio");
-    return spkv_frontend_feed(session->front, samples, count, error);
+        return FAIL(error, SPKV_ERROR_STATE, "the session is finished; continue or reset it");
+    TRY(spkv_frontend_feed(session->front, samples, count, error));
+    session->samples += count;
+    return SPKV_OK;
 }
 
 spkv_status spkv_session_finish(spkv_session *session, spkv_error *error) {
@@ -115,68 +163,124 @@ spkv_status spkv_session_finish(spkv_session *session, spkv_error *error) {
     return SPKV_OK;
 }
 
+spkv_status spkv_session_continue(spkv_session *session, spkv_error *error) {
+    REQUIRE(session != NULL);
+    if (!session->finished) return FAIL(error, SPKV_ERROR_STATE, "the session is not finished");
+    uint64_t second = spkv_frontend_frame_start(session->front, FRAMES_PER_SECOND);
+    session->earlier_frames += (session->samples * FRAMES_PER_SECOND + second / 2) / second;
+    /* Silence got no decision, and so has used up none of the rate. */
+    session->earlier_utterances += session->gate.heard_speech;
+    spkv_gate_end_utterance(&session->gate);
+    begin_utterance(session);
+    return SPKV_OK;
+}
+
 spkv_status spkv_session_reset(spkv_session *session, spkv_error *error) {
     REQUIRE(session != NULL);
-    spkv_frontend_reset(session->front);
-    memset(session->state, 0, session->core.plan.state);
     start(session);
     return SPKV_OK;
 }
 
 /* How many of the gate's rows lie before the latest checkpoint. */
 static int checkpoint(const spkv_session *session) {
-    int settled = session->gate.settled, whole_steps = settled / CHECKPOINT * CHECKPOINT;
+    int settled = session->gate.settled;
     if (session->finished) return settled;
-    if (session->window) return whole_steps;
-    return session->dropped ? 0 : MIN(whole_steps, MOST_EARLY_ROWS);
+    if (session->window) return whole_checkpoints(settled);
+    return session->dropped ? 0 : MIN(whole_checkpoints(settled), MOST_EARLY_ROWS);
 }
 
-void spkv_session_enroll(spkv_session *session) {
-    const engine *core = &session->core;
-    memset(session->payload, 0, core->plan.payload);
-    core->strategy.enroll(&core->context.public, session->seen.state, session->payload);
+static int first_row(const spkv_session *session, int end, bool windowed) {
+    return windowed ? MAX(end - session->window, 0) : session->fed;
 }
 
-spkv_status spkv_session_gather(spkv_session *session, spkv_error *error) {
+int spkv_session_sample(const spkv_session *session, spkv_frames samples[MOST_FOIL_SEGMENTS]) {
+    int end = checkpoint(session), count = 0;
+    int first = MAX(first_row(session, end, session->seen.windowed), end - MAX_FEED_ROWS);
+    frame_rows kept = spkv_gate_rows(&session->sample, 0, session->sample.settled);
+    frame_rows latest = spkv_gate_rows(&session->gate, first, end - first);
+    if (kept.count && !session->seen.windowed) samples[count++] = frames_of(&kept);
+    if (latest.count) samples[count++] = frames_of(&latest);
+    return count;
+}
+
+static float share_of(clipping_tally tally) {
+    return (float)(tally.clipped_seconds * FRAMES_PER_SECOND / MAX(tally.speech_frames, 1));
+}
+
+float spkv_session_clipped_share(const spkv_session *session) {
+    return share_of(session->clipping);
+}
+
+static float clipped_share_between(const spkv_session *session, int first, int end) {
+    clipping_tally sum = {0};
+    for (int row = whole_checkpoints(first); row < end; row += CHECKPOINT) {
+        sum.clipped_seconds += session->recent_clipping[tally_at(session, row)].clipped_seconds;
+        sum.speech_frames += session->recent_clipping[tally_at(session, row)].speech_frames;
+    }
+    return share_of(sum);
+}
+
+trial_side spkv_session_side(const spkv_session *session, const vector_table *cohort) {
+    const evidence *seen = &session->seen;
+    trial_side side = {seen->quality.seconds, seen->quality.snr_db, seen->quality.voicing};
+    spkv_place_in_cohort(cohort, session->core.context.kernels, &seen->query, &side);
+    return side;
+}
+
+static spkv_status embed(spkv_session *session, spkv_error *error) {
     const engine *core = &session->core;
     evidence *seen = &session->seen;
-    int end = checkpoint(session), first = session->window ? MAX(end - session->window, 0) : 0;
-    if (seen->serial == session->dropped + (uint64_t)end) return SPKV_OK;
-    seen->serial = UINT64_MAX; /* until all of it is there */
-    seen->sums = session->sums;
-    memcpy(seen->state, session->state, core->plan.state);
-    feed_strategy(session, seen->state, &seen->sums, first, end - first);
-    seen->quality = spkv_quality(&seen->sums);
-    seen->quality.oddness = spkv_oddness(core->model->spread, &seen->sums);
-    if (seen->quality.seconds > 0 && core->strategy.conclude)
-        core->strategy.conclude(&core->context.public, seen->state);
-    if (seen->quality.seconds > 0 && core->strategy.embed) {
-        spkv_session_enroll(session);
-        if (spkv_engine_embed(core, session->payload, seen->embedding, NULL) != SPKV_OK)
-            return FAIL(error, SPKV_ERROR_DAMAGED,
-                        "the model gives no finite embedding of this audio");
-        spkv_probe_set(&seen->query, seen->embedding, (int)core->plan.embedding);
-        seen->norm =
-            spkv_cohort_statistics(spkv_engine_cohort(core), core->context.kernels, &seen->query);
-    }
-    seen->serial = session->dropped + (uint64_t)end;
+    spkv_engine_enroll(core, seen->state, session->payload);
+    if (spkv_engine_embed(core, session->payload, seen->embedding, NULL) != SPKV_OK)
+        return FAIL(error, SPKV_ERROR_DAMAGED, "the model gives no finite embedding of this audio");
+    spkv_probe_set(&seen->query, seen->embedding, (int)core->plan.embedding);
     return SPKV_OK;
 }
 
-spkv_status spkv_session_gather_final(spkv_session *session, spkv_error *error) {
+static spkv_status conclude(spkv_session *session, spkv_error *error) {
+    const engine *core = &session->core;
+    evidence *seen = &session->seen;
+    seen->quality = spkv_quality(&seen->sums);
+    if (seen->quality.seconds == 0) return SPKV_OK;
+    if (core->strategy.conclude) core->strategy.conclude(&core->context.public, seen->state);
+    if (core->plan.embedding) TRY(embed(session, error));
+    seen->side = spkv_session_side(session, spkv_engine_cohort(core));
+    return SPKV_OK;
+}
+
+static spkv_status gather(spkv_session *session, bool windowed, spkv_error *error) {
+    const engine *core = &session->core;
+    evidence *seen = &session->seen;
+    int end = checkpoint(session), first = first_row(session, end, windowed);
+    uint64_t end_row = session->dropped + (uint64_t)end;
+    seen->clipped_share =
+        windowed ? clipped_share_between(session, first, end) : spkv_session_clipped_share(session);
+    if (seen->end_row == end_row && (seen->windowed == windowed || !end_row)) return SPKV_OK;
+    seen->end_row = UINT64_MAX; /* until all of it is there */
+    seen->windowed = windowed;
+    seen->serial = ++session->serials;
+    seen->sums = windowed ? (quality_sums){0} : session->sums;
+    if (windowed) spkv_engine_reset(core, seen->state);
+    else memcpy(seen->state, session->state, core->plan.state);
+    feed_strategy(session, seen->state, &seen->sums, first, end);
+    TRY(conclude(session, error));
+    seen->end_row = end_row;
+    return SPKV_OK;
+}
+
+spkv_status spkv_session_gather(spkv_session *session, spkv_error *error) {
+    return gather(session, session->window > 0, error);
+}
+
+spkv_status spkv_session_gather_final(spkv_session *session, bool whole, spkv_error *error) {
     if (!session->finished) return FAIL(error, SPKV_ERROR_STATE, "the session is not finished");
-    return spkv_session_gather(session, error);
+    return gather(session, session->window && !whole, error);
 }
 
 speech_quality spkv_session_quality(const spkv_session *session) {
     quality_sums sums = session->sums;
-    feed_strategy(session, NULL, &sums, 0, session->gate.settled);
+    feed_strategy(session, NULL, &sums, session->fed, session->gate.settled);
     return spkv_quality(&sums);
-}
-
-double spkv_session_clipped_share(const spkv_session *session) {
-    return spkv_frontend_clipped_seconds(session->front) * FRAMES_PER_SECOND /
-           (double)MAX(session->heard_speech_frames, 1U);
 }
 
 spkv_status spkv_session_embedding(spkv_session *session, float *embedding, uint32_t capacity,

@@ -3,71 +3,78 @@
 #define SPKV_SPEAKER_SESSION_H
 
 #include "frontend/gate.h"
-#include "speaker/engine.h"
+#include "speaker/claim.h"
+#include "speaker/foil.h"
+
+/* The strategy takes SEGMENT rows once MAX_FEED_ROWS have settled, so its last feed is never a
+ * scrap. Until then, and in a window, results move in steps of CHECKPOINT. */
+enum { SEGMENT = 300, CHECKPOINT = 100, MOST_FOIL_SEGMENTS = 2, CLIPPING_TALLIES = 16 };
 
 /* What the speech up to one checkpoint amounts to. */
 typedef struct {
-    uint64_t serial; /* differs whenever the rest does */
-    void *state;     /* the strategy's, concluded */
+    uint64_t serial; /* differs whenever the rest does; 0 while there is none */
+    uint64_t end_row;
+    bool windowed;
+    void *state; /* the strategy's, concluded */
     quality_sums sums;
     speech_quality quality;
+    float clipped_share;
+    trial_side side;
     /* For a strategy with embeddings. */
     float embedding[MAX_EMBEDDING];
     probe query;
-    cohort_statistics norm;
 } evidence;
 
-/* The last voiceprint that was scored, so that reading a result again costs nothing. */
+/* The last voiceprint that was tried, so that reading a result again costs nothing. */
 typedef struct {
-    bool known;
+    bool prepared;
     uint64_t checksum, serial;
     vector_store row;
-    cohort_statistics norm;
-    double raw_score, score;
-} claim;
+    claim_summary *summary;
+    trial attempt;
+} last_claim;
+
+typedef struct {
+    double clipped_seconds, speech_frames;
+} clipping_tally;
 
 struct spkv_session {
     engine core;
     frontend *front;
     speech_gate gate;
     bool finished;
-    int window; /* in rows, or 0 */
-    /* The strategy has been fed the rows that have left the gate; with a window they are gone. */
-    uint64_t dropped;
+    uint32_t earlier_utterances;
+    uint64_t earlier_frames, samples; /* before this utterance, and in it */
+    int window;                       /* in rows, or 0 */
+    uint64_t dropped;                 /* rows that have left the gate */
+    int fed;                          /* rows of the gate that the strategy has had */
     void *state;
     quality_sums sums;
-    uint64_t heard_speech_frames;
+    speech_gate sample; /* one segment that was fed, kept for the foil */
+    /* In all, and for each of the latest checkpoints. */
+    clipping_tally clipping, recent_clipping[CLIPPING_TALLIES];
+    double clipped_before[2]; /* the front end's count, one and two batches ago */
+    uint64_t serials;
     evidence seen;
-    claim last;
-    void *payload; /* room for one */
+    last_claim last;
+    session_foil *foil; /* NULL until one is needed */
+    void *payload;      /* room for one */
 };
 
 spkv_status spkv_session_make(const engine *core, const spkv_audio_format *format,
                               spkv_session **session, spkv_error *error);
+/* What the front end calls with its frames; `receiver` is a session that is not finished. */
+void spkv_session_take_batch(void *receiver, const frame_batch *batch);
 /* Brings `seen` up to the latest checkpoint. */
 spkv_status spkv_session_gather(spkv_session *session, spkv_error *error);
-/* The same, for a session that must be finished. */
-spkv_status spkv_session_gather_final(spkv_session *session, spkv_error *error);
+/* The same for a session that must be finished, and with `whole` for all of it despite a window. */
+spkv_status spkv_session_gather_final(spkv_session *session, bool whole, spkv_error *error);
 /* Of all the speech so far, without running the strategy. */
 speech_quality spkv_session_quality(const spkv_session *session);
-double spkv_session_clipped_share(const spkv_session *session);
-/* Fills `payload` from the evidence. */
-void spkv_session_enroll(spkv_session *session);
-
-/* These need evidence with speech in it. They leave the scores in `last`. */
-spkv_status spkv_session_score_payload(spkv_session *session, const void *payload,
-                                       spkv_error *error);
-spkv_status spkv_session_score(spkv_session *session, const spkv_voiceprint *voiceprint,
-                               spkv_error *error);
-
-/* A result for the evidence, with no score yet. */
-spkv_result spkv_session_describe(const spkv_session *session);
-trial spkv_session_trial(const spkv_session *session, double score,
-                         const enrolled_quality *enrolled, cohort_statistics claimed);
-/* Completes a result that has its score. One of `candidates` is to be accepted at most. */
-void spkv_session_decide(const spkv_session *session, const enrolled_quality *enrolled,
-                         cohort_statistics claimed, size_t candidates, spkv_result *result);
-/* Copies to the `index`th of the caller's results. */
-void spkv_result_store(spkv_result *results, size_t index, const spkv_result *result);
+float spkv_session_clipped_share(const spkv_session *session);
+/* The evidence's side of a trial, under a cohort that need not be the session's. */
+trial_side spkv_session_side(const spkv_session *session, const vector_table *cohort);
+/* Some of the rows that the evidence rests on, or all if they are few. Returns the count. */
+int spkv_session_sample(const spkv_session *session, spkv_frames samples[MOST_FOIL_SEGMENTS]);
 
 #endif

@@ -1,1 +1,1 @@
-sources += files('calibrator.c', 'trainer.c')
+sources += files('calibrator.c', 'casting.c', 'channels.c', 'protocol.c', 'sound.c', 'trainer.c')

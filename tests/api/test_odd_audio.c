@@ -195,7 +195,7 @@ static void a_crowd_does_not_enrol(void **state) {
         spkv_result result = {.size = sizeof result};
         EXPECT(SPKV_ERROR_TOO_LITTLE, spkv_enrollment_add_session, enrollment, session);
         OK(spkv_session_verify, session, reader, &result);
-        assert_close(result.snr_db, 0, 0);
+        assert_int_not_equal(result.decision, SPKV_ACCEPT);
         spkv_session_free(session);
     }
     spkv_voiceprint_free(reader);

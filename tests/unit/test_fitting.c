@@ -1,5 +1,6 @@
 /* EM, LBG and the score map recover what made-up data was drawn from. */
-#include "calibration/score_map.h"
+#include "calibration/fit.h"
+#include "calibration/peers.h"
 #include "gmm/em.h"
 #include "support.h"
 
@@ -35,101 +36,161 @@ static void em_and_lbg_find_the_clusters(void **state) {
     }
 }
 
-/* Impostors drift upward and spread in noise, and the second group scores higher throughout. */
-static labelled_trial draw(size_t index) {
-    bool target = index % 20 < 2, noisy = index / 20 % 2;
-    uint32_t group = index % 2;
-    double score = (noisy ? 2 : 0) + (noisy ? 2 : 1) * (normal() + (target ? 4 : 0) + 0.3 * group);
-    return (labelled_trial){
-        {(float)score, {3, noisy ? 5 : 35, 0}, {{15, 35, 0}, 80}}, group, target};
+enum { SPEAKERS = 100, CLAIMS = 20 };
+
+typedef void (*trial_maker)(labelled_trial *next);
+
+/* Sessions of CLAIMS trials, two of them the owner's, with cosines as the default strategy has.
+ * Impostors lie about 0.1 with a deviation of 0.1, and owners four deviations higher. */
+static trial_set draw(size_t count, uint32_t groups, uint32_t speakers, trial_maker adjust) {
+    labelled_trial *trials = scratch(count, sizeof *trials);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t session = i / CLAIMS, speaker = session / groups % speakers;
+        uint32_t offset = i % CLAIMS < 2 ? 0 : (uint32_t)uniform(&seed, 1, speakers);
+        trial_side side = {3, 35, 0.4F, 0.35F, 0.07F};
+        float score = (float)(0.1 + 0.1 * normal() + (offset ? 0 : 0.4));
+        trials[i] = (labelled_trial){{score, 0.05F, 0.25F, 3, side, side},
+                                     session % groups,
+                                     session,
+                                     (speaker + offset) % speakers,
+                                     speaker};
+        if (adjust) adjust(&trials[i]);
+    }
+    return (trial_set){trials, count, groups, speakers};
+}
+
+static double accepted(const score_map *map, trial_set set, uint32_t group, bool owners,
+                       double rate) {
+    double count = 0, passed = 0;
+    for (const labelled_trial *next = set.trials; next < set.trials + set.count; next++) {
+        if (next->group != group || is_owner(next) != owners) continue;
+        count++;
+        passed += spkv_map_llr(map, &next->trial) > spkv_map_threshold(map, rate);
+    }
+    return passed / count;
+}
+
+/* In noise, scores drift upward and spread. */
+static void noisy_second_group(labelled_trial *next) {
+    if (!next->group) return;
+    next->trial.test.snr_db = 5;
+    next->trial.score = 2 * next->trial.score + 0.1F;
 }
 
 static void the_rate_holds_at_each_quality(void **state) {
     (void)state;
-    enum { COUNT = 60000, CHECKED = 400000 };
-    labelled_trial *trials = scratch(COUNT, sizeof *trials);
-    for (size_t i = 0; i < COUNT; i++) trials[i] = draw(i);
     score_map map;
-    EXPECT(SPKV_ERROR_TOO_LITTLE, spkv_map_fit, trials, 500, 2, NULL, &map);
-    OK(spkv_map_fit, trials, COUNT, 2, NULL, &map);
-    assert_close(spkv_map_strictest_rate(&map), 30.0 / 54000, 1e-5);
-    assert_true(isinf(spkv_map_threshold(&map, 1e-4)));
-    double accepted[2][2] = {0}, terms[QUALITY_TERMS], threshold = spkv_map_threshold(&map, 0.01);
-    for (size_t i = 0; i < CHECKED; i++) {
-        labelled_trial next = draw(i);
-        if (!next.is_target && spkv_map_margin(&map, &next.trial, terms) > threshold)
-            accepted[next.group][i / 20 % 2] += 4 / (0.9 * CHECKED);
-    }
-    for (int noisy = 0; noisy < 2; noisy++) {
-        assert_close((accepted[0][noisy] + accepted[1][noisy]) / 2, 0.01, 0.003);
+    EXPECT(SPKV_ERROR_TOO_LITTLE, spkv_map_fit, draw(500, 2, SPEAKERS, NULL), NULL, &map);
+    OK(spkv_map_fit, draw(60000, 2, SPEAKERS, noisy_second_group), NULL, &map);
+    trial_set fresh = draw(400000, 2, SPEAKERS, noisy_second_group);
+    for (uint32_t noisy = 0; noisy < 2; noisy++) {
+        assert_close(accepted(&map, fresh, noisy, false, 0.01), 0.01, 0.003);
+        /* Beyond what was measured, the rate errs on the safe side. */
+        assert_true(accepted(&map, fresh, noisy, false, 1e-4) <= 1e-4);
         /* Two unit normals 4 apart have a ratio of 1 halfway, and its log rises by 4 a unit. */
-        trial halfway = draw(20 * (size_t)noisy).trial;
-        halfway.score = noisy ? 6.3F : 2.15F;
+        trial halfway = fresh.trials[CLAIMS * noisy].trial;
+        halfway.score = noisy ? 0.7F : 0.3F;
         assert_close(spkv_map_llr(&map, &halfway), 0, 0.3);
-        halfway.score += noisy ? 2 : 1;
+        halfway.score += noisy ? 0.2F : 0.1F;
         assert_close(spkv_map_llr(&map, &halfway), 3.9, 0.5);
     }
 }
 
-static void a_hard_group_passes_about_three_times_the_rate(void **state) {
+static void rates_are_vouched_for_by_speakers_and_not_trials(void **state) {
     (void)state;
-    enum { COUNT = 200000, ONE_IN = 9 };
-    labelled_trial *trials = scratch(COUNT, sizeof *trials);
-    for (size_t i = 0; i < COUNT; i++) {
-        trials[i] = draw(i % 10 * 2);
-        trials[i].group = i % ONE_IN == 0;
-        trials[i].trial.score += 2.0F * (float)trials[i].group;
-    }
     score_map map;
-    OK(spkv_map_fit, trials, COUNT, 2, NULL, &map);
-    double accepted = 0;
-    for (size_t i = 0; i < COUNT; i += ONE_IN)
-        accepted += !trials[i].is_target && spkv_map_accepts(&map, &trials[i].trial, 0.01);
-    assert_close(accepted / (0.9 * COUNT / ONE_IN), 0.033, 0.005);
+    EXPECT(SPKV_ERROR_TOO_LITTLE, spkv_map_fit, draw(20000, 1, 2, NULL), NULL, &map);
+    assert_message("pairs of speakers");
+    OK(spkv_map_fit, draw(20000, 1, 15, NULL), NULL, &map);
+    assert_close(spkv_map_strictest_rate(&map), 0.00316, 1e-5);
+    OK(spkv_map_fit, draw(20000, 1, SPEAKERS, NULL), NULL, &map);
+    assert_close(spkv_map_strictest_rate(&map), 1e-4, 1e-9);
 }
 
-/* A third of the trials share a channel, the odder the higher their scores. */
-static void an_odd_channel_holds_the_rate_and_costs_others_nothing(void **state) {
+/* Each group's channel lifts all of its scores, and its foils' with them. */
+static void shared_channel(labelled_trial *next) {
+    float lift = 0.1F * (float)next->group;
+    next->trial.score += lift;
+    next->trial.foil_score += lift + 0.03F * (float)normal();
+    next->trial.nearness += lift + 0.03F * (float)normal();
+}
+
+static void an_unseen_channel_holds_the_rate_and_costs_others_nothing(void **state) {
     (void)state;
-    enum { COUNT = 90000 };
-    labelled_trial *trials = scratch(COUNT, sizeof *trials);
-    for (size_t i = 0; i < COUNT; i++) {
-        trials[i] = draw(i / 3 % 10 * 2);
-        trial *next = &trials[i].trial;
-        trials[i].group = i % 3 == 0;
-        float oddness = trials[i].group ? (float)uniform(&seed, 0.5, 0.7) : 0.3F;
-        next->test.oddness = next->enrolled.speech.oddness = oddness;
-        next->score += 20 * (oddness * oddness - 0.09F);
-    }
     score_map map;
-    OK(spkv_map_fit, trials, COUNT, 2, NULL, &map);
-    double accepted[2][2] = {0};
-    for (size_t i = 0; i < COUNT; i++)
-        accepted[trials[i].group][trials[i].is_target] +=
-            spkv_map_accepts(&map, &trials[i].trial, 0.01);
-    assert_close(accepted[0][0] / (0.6 * COUNT), 0.01, 0.002);
-    assert_close(accepted[1][0] / (0.3 * COUNT), 0.016, 0.004);
+    OK(spkv_map_fit, draw(60000, 3, SPEAKERS, shared_channel), NULL, &map);
+    trial_set fresh = draw(300000, 5, SPEAKERS, shared_channel);
+    for (uint32_t group = 0; group < 3; group++)
+        assert_close(accepted(&map, fresh, group, false, 0.01), 0.01, 0.004);
+    assert_close(accepted(&map, fresh, 3, false, 0.01), 0.01, 0.006);
     /* Owners lie 4 deviations up, and the threshold 2.33. */
-    assert_close(accepted[0][1] / (0.2 / 3 * COUNT), 0.953, 0.015);
+    assert_close(accepted(&map, fresh, 0, true, 0.01), 0.953, 0.02);
+    assert_true(spkv_map_knows_enrolment(&map, &fresh.trials[CLAIMS].trial));
+    assert_false(spkv_map_knows_enrolment(&map, &fresh.trials[4 * CLAIMS].trial));
 }
 
-static void a_hazard_without_trials_keeps_its_earlier_caution(void **state) {
+static void trials_without_a_shared_channel_keep_the_guard(void **state) {
     (void)state;
-    enum { COUNT = 5000 };
-    labelled_trial *trials = scratch(COUNT, sizeof *trials);
-    for (size_t i = 0; i < COUNT; i++) trials[i] = draw(i);
-    score_map map, prior = {.oddness_cost = 2, .cautions[HAZARD_PHRASE] = 0.5F};
-    OK(spkv_map_fit, trials, COUNT, 2, &prior, &map);
-    assert_close(map.cautions[HAZARD_PHRASE], 0.5, 0);
-    assert_close(map.oddness_cost, 2, 0);
+    score_map map, prior;
+    OK(spkv_map_fit, draw(30000, 3, SPEAKERS, shared_channel), NULL, &prior);
+    OK(spkv_map_fit, draw(20000, 1, SPEAKERS, NULL), &prior, &map);
+    assert_close(accepted(&map, draw(150000, 3, SPEAKERS, shared_channel), 2, false, 0.01), 0.01,
+                 0.005);
+}
+
+/* Nothing but its scores shows that the first group is harder. */
+static void hidden_first_group(labelled_trial *next) {
+    if (next->group == 0) next->trial.score += 0.2F;
+}
+
+static void peers_show_a_site_that_nothing_else_does(void **state) {
+    (void)state;
+    score_map map;
+    OK(spkv_map_fit, draw(40000, 1, SPEAKERS, NULL), NULL, &map);
+    trial_set fresh = draw(200000, 2, SPEAKERS, hidden_first_group);
+    assert_true(accepted(&map, fresh, 0, false, 0.01) > 0.3);
+    double shares[2][2] = {0};
+    for (const labelled_trial *first = fresh.trials; first < fresh.trials + fresh.count;
+         first += CLAIMS) {
+        float llrs[CLAIMS], sorted[CLAIMS];
+        for (int i = 0; i < CLAIMS; i++)
+            llrs[i] = sorted[i] = (float)spkv_map_llr(&map, &first[i].trial);
+        float penalty = site_penalty(&map, spkv_peer_level(sorted, CLAIMS));
+        assert_true(penalty >= 0);
+        for (int i = 0; i < CLAIMS; i++)
+            shares[first->group][i < 2] += llrs[i] - penalty > spkv_map_threshold(&map, 0.01);
+    }
+    assert_close(shares[0][0] / 90000, 0.02, 0.005);
+    assert_close(shares[1][1] / 10000, accepted(&map, fresh, 1, true, 0.01), 0.02);
+}
+
+static void a_tail_foretells_the_best_of_many(void **state) {
+    (void)state;
+    enum { MEMBERS = 1000, SEARCHES = 2000 };
+    float *llrs = scratch(MEMBERS, sizeof *llrs);
+    double named = 0, thresholds = 0;
+    for (int search = 0; search < SEARCHES; search++) {
+        size_t count = 0;
+        for (int i = 0; i < MEMBERS; i++)
+            if ((llrs[count] = (float)normal()) > 0.8) count++;
+        spkv_sort_falling(llrs, count);
+        double threshold = spkv_tail_threshold(llrs + 1, TAIL_PEERS, MEMBERS, 0.01);
+        named += llrs[0] > threshold;
+        thresholds += threshold / SEARCHES;
+    }
+    assert_true(named / SEARCHES <= 0.02);
+    /* A unit normal passes 4.26 once in 100,000. */
+    assert_close(thresholds, 4.26, 0.3);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(em_and_lbg_find_the_clusters),
         cmocka_unit_test(the_rate_holds_at_each_quality),
-        cmocka_unit_test(an_odd_channel_holds_the_rate_and_costs_others_nothing),
-        cmocka_unit_test(a_hazard_without_trials_keeps_its_earlier_caution),
-        cmocka_unit_test(a_hard_group_passes_about_three_times_the_rate)};
+        cmocka_unit_test(rates_are_vouched_for_by_speakers_and_not_trials),
+        cmocka_unit_test(an_unseen_channel_holds_the_rate_and_costs_others_nothing),
+        cmocka_unit_test(trials_without_a_shared_channel_keep_the_guard),
+        cmocka_unit_test(peers_show_a_site_that_nothing_else_does),
+        cmocka_unit_test(a_tail_foretells_the_best_of_many)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -40,7 +40,7 @@ static void note_rows(const spkv_context *context, void *state, const spkv_frame
 }
 
 /* Marks the frames with no more energy than the mean of the first ten. */
-static rows *rows_of(const char *strategy, sound clip) {
+static rows *rows_heard(const char *strategy, sound clip) {
     spkv_strategy noting = *spkv_strategy_find(strategy);
     noting.feed = note_rows;
     noting.conclude = NULL;
@@ -207,8 +207,8 @@ typedef struct {
 
 static double sub_band_score(const variant *how) {
     const mixture *ubm = background(how->strategy);
-    rows *enrolled = rows_of(how->strategy, enrolled_clip()),
-         *test = rows_of(how->strategy, test_clip());
+    rows *enrolled = rows_heard(how->strategy, enrolled_clip()),
+         *test = rows_heard(how->strategy, test_clip());
     if (how->cms) move_to_centre(enrolled, ubm);
     if (how->cms) move_to_centre(test, ubm);
     const mixture *speaker =
@@ -309,7 +309,7 @@ static double compensate_bias(rows *enrolled, rows *test, const mixture *world) 
 static double codebook_score(bool bias) {
     const char *name = "bias-compensation";
     mixture *world = background(name), *speaker = background(name), *phrase = background(name);
-    rows *enrolled = rows_of(name, enrolled_clip()), *test = rows_of(name, test_clip());
+    rows *enrolled = rows_heard(name, enrolled_clip()), *test = rows_heard(name, test_clip());
     double cost = 0, sum = 0, count = 0;
     if (bias) cost = compensate_bias(enrolled, test, world);
     else move_to_centre(test, world);

@@ -8,6 +8,7 @@ from ._core import Error
 from ._data import Calibration, CalibrationInfo, Model, ModelInfo, Voiceprint, VoiceprintInfo
 from ._features import Extractor, Features, extract
 from ._gallery import Gallery
+from ._protocol import calibrate
 from ._setup import Setup
 from ._store import SpeakerInfo, Store
 from ._strategy import Context, Strategy, strategies
@@ -19,6 +20,7 @@ from ._verify import (
     Session,
     embed,
     enroll,
+    move,
     score_matrix,
     verify,
 )
@@ -29,6 +31,6 @@ KERNELS: str = _FUNCTIONS["kernels_name"]().decode()
 __all__ = [
     "KERNELS", "Calibration", "CalibrationInfo", "Calibrator", "Context", "Enrollment", "Error",
     "Extractor", "Features", "Gallery", "Model", "ModelInfo", "Progress", "Result", "Session",
-    "Setup", "SpeakerInfo", "Store", "Strategy", "Trainer", "Voiceprint", "VoiceprintInfo", "embed",
-    "enroll", "extract", "score_matrix", "strategies", "verify",
+    "Setup", "SpeakerInfo", "Store", "Strategy", "Trainer", "Voiceprint", "VoiceprintInfo",
+    "calibrate", "embed", "enroll", "extract", "move", "score_matrix", "strategies", "verify",
 ]  # fmt: skip

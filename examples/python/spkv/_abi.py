@@ -65,6 +65,13 @@ Strategy = _struct(
     user_data=ptr, **STRATEGY_CALLS,
 )  # fmt: skip
 ProgressCallback = CFUNCTYPE(i32, ptr, c_double)
+ReadCallback = CFUNCTYPE(i32, ptr, u64, ptr)
+Protocol = _struct(
+    threads=u32, clips=u64, speakers=POINTER(text), read=ReadCallback, populations=POINTER(u32),
+    progress=ProgressCallback, user_data=ptr, noises=POINTER(ptr), impulses=POINTER(ptr),
+    noise_count=u32, impulse_count=u32,
+)  # fmt: skip
+COHORT = 0x7FFFFFFF
 
 # Calls that return a status, without their last argument, the error.
 CHECKED: dict[str, list[Any]] = {
@@ -85,11 +92,14 @@ CHECKED: dict[str, list[Any]] = {
     "voiceprint_from_bytes": [ptr, u64, ptr],
     "voiceprint_to_bytes": [ptr, ptr],
     "voiceprint_describe": [ptr, ptr],
+    "voiceprint_move": [ptr, ptr, ptr, ptr, ptr, u64, ptr],
     "session_create": [ptr, ptr, ptr],
     "session_feed": [ptr, ptr, u64],
     "session_finish": [ptr],
     "session_reset": [ptr],
     "session_verify": [ptr, ptr, ptr],
+    "session_continue": [ptr],
+    "session_verify_among": [ptr, ptr, ptr, ptr],
     "session_verify_each": [ptr, ptr, ptr, u64],
     "session_identify": [ptr, ptr, ptr, u64, ptr],
     "session_embedding": [ptr, ptr, u32, ptr],
@@ -109,6 +119,10 @@ CHECKED: dict[str, list[Any]] = {
     "calibrator_add_voiceprint": [ptr, text, text, ptr],
     "calibrator_add_session": [ptr, text, text, ptr],
     "calibrator_finish": [ptr, ptr],
+    "calibrate": [ptr, ptr, ptr],
+    "sound_create": [ptr, ptr, u64, ptr],
+    "sound_convolve": [ptr, ptr],
+    "sound_add_noise": [ptr, ptr, c_double, u64],
     "job_run": [ptr],
     "calibration_from_setup": [ptr, ptr],
     "calibration_from_bytes": [ptr, u64, ptr],
@@ -118,7 +132,7 @@ CHECKED: dict[str, list[Any]] = {
 
 _HANDLES = (
     "bytes", "options", "extractor", "model", "voiceprint", "session", "enrollment", "gallery",
-    "store", "trainer", "calibrator", "calibration",
+    "store", "trainer", "calibrator", "calibration", "sound",
 )  # fmt: skip
 
 # The others, with what they return first.
@@ -129,6 +143,7 @@ PLAIN: dict[str, list[Any]] = {
     "decision_name": [text, i32],
     "reason_name": [text, i32],
     "bytes_data": [ptr, ptr],
+    "sound_samples": [ptr, ptr],
     "bytes_size": [u64, ptr],
     "extractor_dimension": [u32, ptr],
     "extractor_capacity": [u64, ptr, u64],
@@ -145,6 +160,9 @@ HANDLE_ARGUMENTS: dict[str, dict[int, str]] = {
     "model_with_calibration": {1: "calibration"},
     "session_create": {0: "setup"},
     "session_verify": {1: "voiceprint"},
+    "session_verify_among": {1: "voiceprint", 2: "gallery"},
+    "voiceprint_move": {0: "voiceprint", 1: "setup", 2: "setup"},
+    "calibrate": {0: "setup"},
     "session_verify_each": {1: "gallery"},
     "session_identify": {1: "gallery"},
     "session_adapt": {1: "voiceprint"},

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from ctypes import byref
 
 from . import _abi
-from ._core import Audio, Format, Handle, Options, channels_of, create, encoded, pending
+from ._core import Audio, Format, Handle, Options, channels_of, create, encoded, guarded
 from ._data import Calibration, Model, Voiceprint
 from ._setup import Setup
 from ._strategy import Strategy, address_of
@@ -26,15 +26,7 @@ class Trainer(Handle):
 
     def finish(self, progress: Callable[[float], object] = lambda done: None) -> Model:
         """`progress` is told the share that is done, and can cancel by raising."""
-
-        def report(_: int, done: float) -> int:
-            try:
-                progress(done)
-            except BaseException as exception:
-                pending.exception = exception
-                return 1
-            return 0
-
+        report = guarded(lambda _, done: progress(done), is_reported=True)
         return Model._wrap(self._create("finish", _abi.ProgressCallback(report), None))
 
 

@@ -100,9 +100,17 @@ class Session(Listener):
 
         taking_turns([self], self, forget)
 
-    def verify(self, voiceprint: Voiceprint) -> Result:
+    def continue_(self) -> None:
+        """Reopens a finished session for another utterance of the same attempt."""
+        self._call("continue")
+
+    def verify(self, voiceprint: Voiceprint, peers: Gallery | None = None) -> Result:
+        """`peers` are other speakers of the site, who can raise the threshold."""
         result = _abi.Result()
-        self._call("verify", voiceprint, byref(result))
+        if peers is None:
+            self._call("verify", voiceprint, byref(result))
+        else:
+            self._call("verify_among", voiceprint, peers, byref(result))
         return record(Result, result)
 
     def verify_each(self, gallery: Gallery) -> NDArray[np.void]:
@@ -202,6 +210,16 @@ def verify(
     encoding: Encoding | None = None,
 ) -> Result:
     return Session.of(audio, rate, setup, encoding).verify(voiceprint)
+
+
+def move(
+    voiceprint: Voiceprint, audio: Audio, rate: float, old: Setup | None, new: Setup | None
+) -> Voiceprint:
+    """Enrols under `new` from a recording that the voiceprint clearly accepts under `old`."""
+    form = Format(rate, channels_of(audio), None)
+    samples = form.samples(audio)
+    recording = byref(form.struct), samples.ctypes.data, len(samples)
+    return Voiceprint._wrap(create("voiceprint_move", voiceprint, old, new, *recording))
 
 
 def embed(

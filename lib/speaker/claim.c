@@ -1,0 +1,93 @@
+#include "speaker/claim.h"
+
+#include <math.h>
+
+#include "speaker/session.h"
+
+void spkv_place_in_cohort(const vector_table *cohort, const kernel_set *kernels, const probe *query,
+                          trial_side *side) {
+    cohort_statistics nearest = spkv_cohort_statistics(cohort, kernels, query);
+    side->typicality = nearest.mean;
+    side->deviation = cohort->count ? 1 / nearest.precision : 0;
+}
+
+static float foil_product(const claim_summary *summary, const float *vector, uint32_t dimension) {
+    float parts[4] = {0};
+    for (uint32_t i = 0; i < dimension; i += 4)
+        for (int j = 0; j < 4; j++) parts[j] += (float)summary->foil[i + j] * vector[i + j];
+    return (parts[0] + parts[1] + parts[2] + parts[3]) * summary->foil_scale;
+}
+
+spkv_status spkv_claim_prepare(const engine *core, const voiceprint_fields *fields,
+                               const void *payload, const vector_table *cohort, vector_store *rows,
+                               claim_summary *summary, spkv_error *error) {
+    const speech_quality *speech = &fields->speech;
+    const foil_record *foil = &fields->foil;
+    *summary = (claim_summary){
+        .side = {speech->seconds, speech->snr_db, speech->voicing, -foil->self_score, 0},
+        .take_seconds = speech->seconds / (float)fields->takes,
+        .nearness = foil->nearness,
+        .has_foil = fields->has_foil,
+        .foil_scale = foil->scale};
+    uint32_t dimension = core->plan.embedding;
+    if (!dimension) return SPKV_OK;
+    float embedding[MAX_EMBEDDING];
+    probe query;
+    TRY(spkv_engine_embed(core, payload, embedding, error));
+    spkv_vectors_append(rows, embedding);
+    spkv_probe_set(&query, embedding, (int)dimension);
+    spkv_place_in_cohort(cohort, core->context.kernels, &query, &summary->side);
+    memset(summary->foil, 0, dimension);
+    if (fields->has_foil) memcpy(summary->foil, foil->levels, dimension);
+    summary->nearness = foil_product(summary, embedding, dimension);
+    return SPKV_OK;
+}
+
+static float cosine_with(const spkv_session *session, const claim *claimed, const probe *query) {
+    float cosines[CHANNEL_STEP];
+    size_t lane = claimed->row % CHANNEL_STEP;
+    spkv_cosines(claimed->vectors, session->core.context.kernels, claimed->row - lane, lane + 1,
+                 query, cosines);
+    return cosines[lane];
+}
+
+spkv_status spkv_claim_score(spkv_session *session, const claim *claimed, float *raw_score,
+                             spkv_error *error) {
+    const engine *core = &session->core;
+    if (!core->plan.embedding)
+        return spkv_engine_score(core, session->seen.state, claimed->payload, raw_score, error);
+    *raw_score = cosine_with(session, claimed, &session->seen.query);
+    return spkv_engine_report(core, isfinite(*raw_score) ? SPKV_OK : SPKV_ERROR_DAMAGED, error);
+}
+
+/* A voiceprint of 1.0 has no foil, so the test's stands in: what the two share is the same. */
+static spkv_status use_foil_of_test(spkv_session *session, const claim *claimed, trial *attempt,
+                                    spkv_error *error) {
+    const session_foil *foil;
+    TRY(spkv_session_foil(session, &foil, error));
+    attempt->nearness = foil->nearness;
+    attempt->enrolled.voicing = attempt->test.voicing;
+    if (session->core.plan.embedding) {
+        attempt->foil_score = foil->length * cosine_with(session, claimed, &foil->query);
+        return SPKV_OK;
+    }
+    attempt->enrolled.typicality = -foil->self_score;
+    attempt->take_seconds = attempt->test.seconds;
+    return SPKV_OK;
+}
+
+spkv_status spkv_claim_trial(spkv_session *session, const claim *claimed, float raw_score,
+                             trial *attempt, spkv_error *error) {
+    const claim_summary *summary = claimed->summary;
+    const evidence *seen = &session->seen;
+    uint32_t dimension = session->core.plan.embedding;
+    *attempt = (trial){.score = raw_score,
+                       .foil_score = foil_product(summary, seen->embedding, dimension),
+                       .nearness = summary->nearness,
+                       .take_seconds = summary->take_seconds,
+                       .test = seen->side,
+                       .enrolled = summary->side};
+    if (!summary->has_foil) TRY(use_foil_of_test(session, claimed, attempt, error));
+    if (!dimension) attempt->test.typicality = attempt->enrolled.typicality;
+    return SPKV_OK;
+}

@@ -1,0 +1,22 @@
+/* Making a session's foil: see calibration/trial.h. */
+#ifndef SPKV_SPEAKER_FOIL_H
+#define SPKV_SPEAKER_FOIL_H
+
+#include "frontend/warp.h"
+#include "speaker/engine.h"
+
+typedef struct {
+    uint64_t serial; /* of the evidence that it is for */
+    float nearness, self_score;
+    /* With embeddings: the mean of the two warps' unit vectors, its length, and its direction. */
+    float vector[MAX_EMBEDDING], length;
+    probe query;
+    warper warp;
+    void *state, *payload;
+} session_foil;
+
+/* Of the evidence, which has speech in it. The first call allocates. */
+spkv_status spkv_session_foil(spkv_session *session, const session_foil **foil, spkv_error *error);
+void spkv_foil_free(session_foil *foil);
+
+#endif
