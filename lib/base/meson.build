@@ -1,2 +1,2 @@
-sources += files('container.c', 'error.c', 'file.c', 'memory.c', 'options.c', 'parallel.c',
+sources += files('cholesky.c', 'container.c', 'error.c', 'file.c', 'memory.c', 'options.c', 'parallel.c',
                  'text.c')

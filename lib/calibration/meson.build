@@ -1,1 +1,1 @@
-sources += files('cholesky.c', 'fit.c', 'peers.c', 'score_map.c', 'threshold_fit.c', 'weight_fit.c')
+sources += files('fit.c', 'peers.c', 'score_map.c', 'threshold_fit.c', 'weight_fit.c')

@@ -6,20 +6,24 @@ static float brevity(float seconds, float plenty) {
     return 1 / sqrtf(CLAMP(seconds, 0.25F, plenty));
 }
 
+static float noisiness(float snr_db) { return CLAMP(1 - snr_db / 30, 0.0F, 1.0F); }
+
 void spkv_map_terms(const score_map *map, const trial *attempt, float terms[TERMS]) {
     const trial_side *test = &attempt->test, *enrolled = &attempt->enrolled;
     float typicality = (test->typicality + enrolled->typicality) / 2;
     terms[TERM_ONE] = 1;
     terms[TERM_BRIEF_TEST] = brevity(test->seconds, 12);
-    terms[TERM_NOISY_TEST] = CLAMP(1 - test->snr_db / 30, 0.0F, 1.0F);
+    terms[TERM_NOISY_TEST] = noisiness(test->snr_db);
     terms[TERM_BRIEF_ENROLMENT] = brevity(enrolled->seconds, 20);
+    terms[TERM_NOISY_ENROLMENT] = noisiness(enrolled->snr_db);
     terms[TERM_BRIEF_TAKES] = brevity(attempt->take_seconds, 6);
-    terms[TERM_FOIL_SCORE] = attempt->foil_score;
     terms[TERM_NEARNESS] = attempt->nearness;
-    terms[TERM_NEARNESS_EXCESS] = MAX(attempt->nearness - map->usual_nearness, 0.0F);
-    terms[TERM_TYPICALITY] = typicality;
-    terms[TERM_TYPICALITY_SHORTFALL] = MAX(map->usual_typicality - typicality, 0.0F);
+    terms[TERM_TEST_TYPICALITY] = test->typicality;
+    terms[TERM_ENROLLED_TYPICALITY] = enrolled->typicality;
     terms[TERM_DEVIATION] = (test->deviation + enrolled->deviation) / 2;
+    terms[TERM_FOIL_SCORE] = attempt->foil_score;
+    terms[TERM_NEARNESS_EXCESS] = MAX(attempt->nearness - map->usual_nearness, 0.0F);
+    terms[TERM_TYPICALITY_SHORTFALL] = MAX(map->usual_typicality - typicality, 0.0F);
 }
 
 double spkv_map_llr(const score_map *map, const trial *attempt) {

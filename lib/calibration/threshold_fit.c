@@ -10,8 +10,8 @@ enum { RESAMPLES = 60, LEAST_PAIRS = 100 };
 
 /* A threshold holds its rate in this share of the resamples. */
 #define CONFIDENCE 0.8
-/* A rate is measured if so many pairs of speakers amount to it: the rule of three. */
-#define LEAST_ERRORS 3.0
+/* A rate is measured if it amounts to so many pairs of speakers, which nine samples in ten meet. */
+#define LEAST_ERRORS 2.3
 
 typedef struct {
     float llr, weight;
@@ -70,7 +70,8 @@ static void measure(const impostor *ranked, size_t count, float *copies, uint32_
 }
 
 /* An impostor is e^x times less likely than an owner to have a ratio of x, so a tenth of the rate
- * costs at most ln 10 if the ratios are right. If the last measured steps cost more, so do these. */
+ * costs at most ln 10 if the ratios are right. If the last measured steps cost more, so do these.
+ */
 static void extrapolate(score_map *map) {
     uint32_t last = map->threshold_count - 1;
     float measured = (map->thresholds[last] - map->thresholds[last - 2]) / 2;

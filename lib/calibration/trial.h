@@ -8,17 +8,17 @@
 typedef struct {
     float seconds, snr_db;
     float voicing;
-    /* How like other speech it is: the mean cosine of its nearest in the cohort or, without
-     * embeddings, the negated score of a take against itself. */
+    /* How like other speech it is: the mean cosine of its nearest in the cohort or, for a
+     * mixture, the negated length of its colour. */
     float typicality;
-    float deviation; /* of those cosines; 0 without a cohort */
+    float deviation; /* of those cosines or, for a mixture, a take's score against itself */
 } trial_side;
 
 /* A foil is a take with its frequency axis scaled under the same long-term spectrum: an impostor
  * who shares the owner's channel and words. */
 typedef struct {
     float score;      /* the strategy's own */
-    float foil_score; /* against the other side; 0 without embeddings */
+    float foil_score; /* against the other side or, for a mixture, the colours' product */
     float nearness;   /* the foil's score against its own side */
     float take_seconds;
     trial_side test, enrolled;

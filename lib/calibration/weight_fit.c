@@ -1,25 +1,26 @@
 /* The weights of a score map, by logistic regression that attends most to the hardest groups. */
 #include <math.h>
 
-#include "calibration/cholesky.h"
+#include "base/cholesky.h"
 #include "calibration/fit.h"
 
-enum { UNKNOWNS = TERMS + SLOPE_TERMS, MOST_FITTED = 200000, PLAIN_ROUNDS = 10, HARD_ROUNDS = 12 };
+enum { UNKNOWNS = TERMS + SLOPE_TERMS, MOST_FITTED = 100000, PLAIN_ROUNDS = 12, HARD_ROUNDS = 16 };
 
 /* The regression's odds on an impostor, so that it fits best near the default threshold. */
 #define LOG_ODDS 2.5
-/* A group's impostors weigh more while they pass so many times as often as the average. */
+/* A group's impostors gain weight while they pass so many times as often as the average, and lose
+ * it otherwise, so that every group tends to the same rate. */
 #define HARD_GROUP 1.3
 #define MOST_EMPHASIS 10.0
 /* How firmly a weight keeps to the prior's. */
 #define RIDGE 2e-5
-/* The most that one step may move a ratio. */
-#define LONGEST_STEP 3.0
+/* How far one step may move the ratios of doubtful trials, as a root mean square. */
+#define LONGEST_STEP 1.0
 
 /* The normal equations of one Gauss-Newton step. */
 typedef struct {
     int size;
-    double curvature[UNKNOWNS * UNKNOWNS], gradient[UNKNOWNS];
+    double curvature[UNKNOWNS * UNKNOWNS], gradient[UNKNOWNS], bend;
 } newton_step;
 
 /* Every owner is fitted, and an even sample of impostors. Returns 0 for a trial that is not. */
@@ -37,6 +38,7 @@ static double add_trial(newton_step *step, const double *x, double llr, bool own
     const double doubt = 1e-5;
     double p = 1 / (1 + exp(LOG_ODDS - llr));
     double pull = weight * ((owner ? 1 - doubt : doubt) - p), bend = weight * p * (1 - p);
+    step->bend += bend;
     for (int i = 0; i < step->size; i++) {
         step->gradient[i] += pull * x[i];
         for (int j = 0; j <= i; j++) step->curvature[i * step->size + j] += bend * x[i] * x[j];
@@ -44,25 +46,40 @@ static double add_trial(newton_step *step, const double *x, double llr, bool own
     return p;
 }
 
-/* Leaves the step in `gradient`. A unit of unknown i moves a ratio by about `effects[i]`. */
-static void solve(newton_step *step, const double *effects) {
-    double *x = step->gradient, longest = LONGEST_STEP;
+/* Leaves the step in `gradient`. */
+static void solve(newton_step *step) {
+    double *x = step->gradient, squares = 0;
     for (int i = 0; i < step->size; i++) step->curvature[i * step->size + i] += 1e-12;
     spkv_cholesky(step->curvature, step->size);
     spkv_solve_lower(step->curvature, step->size, x);
+    for (int i = 0; i < step->size; i++) squares += x[i] * x[i];
     spkv_solve_upper(step->curvature, step->size, x);
-    for (int i = 0; i < step->size; i++) longest = fmax(longest, fabs(x[i]) * effects[i]);
-    for (int i = 0; i < step->size; i++) x[i] = isfinite(x[i]) ? x[i] * LONGEST_STEP / longest : 0;
+    double share = fmin(LONGEST_STEP / sqrt(squares / step->bend), 1);
+    for (int i = 0; i < step->size; i++) x[i] = isfinite(x[i] * share) ? x[i] * share : 0;
 }
 
 static float unknown_of(const score_map *map, int i) {
     return i < TERMS ? map->level[i] : map->log_slope[i - TERMS];
 }
 
-/* These only ever raise the level, so that audio stranger than the trials' is met with caution. */
-static bool is_guard(int i) { return i == TERM_NEARNESS_EXCESS || i == TERM_TYPICALITY_SHORTFALL; }
+/* A guard that the step would take below 0 is pinned there, and the rest are solved again. */
+static newton_step solve_guarded(newton_step equations, const score_map *map) {
+    newton_step step = equations;
+    solve(&step);
+    for (int round = FIRST_GUARD; round < TERMS; round++)
+        for (int i = FIRST_GUARD; i < TERMS; i++) {
+            if (map->level[i] + step.gradient[i] >= 0) continue;
+            double firmness = 1e3 * equations.curvature[i * UNKNOWNS + i];
+            equations.curvature[i * UNKNOWNS + i] += firmness;
+            equations.gradient[i] -= firmness * map->level[i];
+            step = equations;
+            solve(&step);
+        }
+    return step;
+}
 
-static void improve(const trial_set *set, const score_map *prior, double deviation, score_map *map) {
+static void improve(const trial_set *set, const score_map *prior, double deviation,
+                    score_map *map) {
     newton_step step = {.size = UNKNOWNS};
     for (uint32_t g = 0; g < set->group_count; g++) set->groups[g].passed = 0;
     for (size_t i = 0; i < set->count; i++) {
@@ -79,20 +96,16 @@ static void improve(const trial_set *set, const score_map *prior, double deviati
         if (is_owner(next)) add_trial(&step, x, llr, true, weight);
         else group->passed += weight * add_trial(&step, x, llr, false, weight * group->emphasis);
     }
-    double effects[UNKNOWNS], slope = exp((double)map->log_slope[TERM_ONE]);
     for (int i = 0; i < UNKNOWNS; i++) {
-        effects[i] = i >= TERMS ? 3 : slope * (i >= FIRST_SCORE_TERM ? deviation : 0.3);
-        double ridge = RIDGE * effects[i] * effects[i];
-        bool held = is_guard(i) && unknown_of(map, i) <= 0 && step.gradient[i] <= 0;
-        step.curvature[i * UNKNOWNS + i] += held ? 1e9 * ridge : ridge;
+        double spread = i % TERMS >= FIRST_SCORE_TERM ? deviation : 0.3;
+        double effect = spread * (i >= TERMS ? 3 : 2 / deviation);
+        double ridge = RIDGE * effect * effect;
+        step.curvature[i * UNKNOWNS + i] += ridge;
         if (i != TERM_ONE && i != TERMS + TERM_ONE)
             step.gradient[i] -= ridge * (unknown_of(map, i) - unknown_of(prior, i));
     }
-    solve(&step, effects);
-    for (int t = 0; t < TERMS; t++) {
-        map->level[t] += (float)step.gradient[t];
-        if (is_guard(t)) map->level[t] = MAX(map->level[t], 0);
-    }
+    step = solve_guarded(step, map);
+    for (int t = 0; t < TERMS; t++) map->level[t] += (float)step.gradient[t];
     for (int t = 0; t < SLOPE_TERMS; t++) map->log_slope[t] += (float)step.gradient[TERMS + t];
 }
 
@@ -103,8 +116,8 @@ static void emphasise_hard_groups(const trial_set *set) {
     for (group = set->groups; group < end; group++) {
         if (group->impostors == 0) continue;
         double passed = group->passed / (group->impostor_weight * group->impostors);
-        group->emphasis *= pow(passed / (HARD_GROUP * average), 0.5);
-        group->emphasis = CLAMP(group->emphasis, 1, MOST_EMPHASIS);
+        group->emphasis *= pow((passed / average + 0.2) / (HARD_GROUP + 0.2), 0.5);
+        group->emphasis = CLAMP(group->emphasis, 1 / MOST_EMPHASIS, MOST_EMPHASIS);
     }
 }
 
@@ -117,7 +130,7 @@ static void rescale(const trial_set *set, score_map *map) {
         double llr = spkv_map_llr(map, &set->trials[i].trial);
         add_trial(&step, (double[]){1, llr - map->offset}, llr, is_owner(&set->trials[i]), weight);
     }
-    solve(&step, (double[]){1, 10});
+    solve(&step);
     map->offset += (float)step.gradient[0];
     map->log_slope[TERM_ONE] += (float)step.gradient[1];
 }

@@ -13,8 +13,8 @@ enum {
 
 #define SURE_SPEECH 0.9F
 #define CLEAR_SPEECH 0.985F /* one voice, not many */
-#define CROWD_RATIO 100 /* a crowd leaves no pauses so far below it */
-#define LOUD_SHARE 0.3F /* of the mean power */
+#define CROWD_RATIO 100     /* a crowd leaves no pauses so far below it */
+#define LOUD_SHARE 0.3F     /* of the mean power */
 #define NARROWBAND_RATIO 2e-3
 
 /* Harmonics stand out of their neighbouring filters, and stay there for a while; the ripples of a
@@ -56,7 +56,9 @@ static int level_step(float power) {
     return CLAMP((int)(decibels - LOWEST_LEVEL_DB), 0, LEVEL_STEPS - 1);
 }
 
-void spkv_quality_add(quality_sums *sums, const frame_rows *rows, int filters) {
+void spkv_quality_add(quality_sums *sums, const frame_rows *rows,
+                      const feature_settings *settings) {
+    int dimension = settings->kind == FEATURES_MEL ? 0 : settings->dimension;
     for (int t = 0; t < rows->count; t++) {
         sums->levels[level_step(rows->ranges[t][RANGE_VOICE])]++;
         if (rows->speech[t] < SPEECH_THRESHOLD) continue;
@@ -65,8 +67,9 @@ void spkv_quality_add(quality_sums *sums, const frame_rows *rows, int filters) {
         sums->sure_frames += rows->speech[t] >= SURE_SPEECH;
         sums->clear_frames += rows->speech[t] >= CLEAR_SPEECH;
         for (int r = 0; r < RANGE_COUNT; r++) sums->speech_ranges[r] += rows->ranges[t][r];
+        for (int d = 0; d < dimension; d++) sums->features[d] += rows->features[t * dimension + d];
     }
-    add_voicing(sums, rows, filters);
+    add_voicing(sums, rows, settings->filters);
 }
 
 /* The level that a tenth of the frames stay under. */

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     uint64_t speech_frames, sure_frames, clear_frames;
     double speech_ranges[RANGE_COUNT];
+    double features[MAX_FILTERS]; /* over speech, unless they are mel powers */
     uint64_t levels[LEVEL_STEPS]; /* how many frames have each power, in steps of 1 dB */
     double ripple_products, ripple_squares;
     uint64_t first_frame, last_frame;
@@ -31,7 +32,7 @@ typedef struct {
     bool crowded;     /* no one voice stands out */
 } speech_quality;
 
-void spkv_quality_add(quality_sums *sums, const frame_rows *rows, int filters);
+void spkv_quality_add(quality_sums *sums, const frame_rows *rows, const feature_settings *settings);
 speech_quality spkv_quality(const quality_sums *sums);
 
 #endif

@@ -1,1 +1,1 @@
-sources += files('em.c', 'gmm.c')
+sources += files('colour.c', 'em.c', 'gmm.c')

@@ -19,8 +19,8 @@ typedef struct {
 static double weigh(const float *weights, conditions at) {
     double brief = 0.6 / sqrt((double)at.test_seconds) - 0.17, noise = (32 - at.snr_db) / 28.0;
     double thin = 0.6 / sqrt((double)at.enrolled_seconds) - 0.17, same = at.phrase;
-    const double terms[V1_TERMS] = {1, brief, thin, same, same * brief, noise, noise * noise,
-                                    noise * same};
+    const double terms[V1_TERMS] = {1,     brief,         thin,        same, same * brief,
+                                    noise, noise * noise, noise * same};
     double sum = 0;
     for (int i = 0; i < V1_TERMS; i++) sum += weights[i] * terms[i];
     return sum;
@@ -55,7 +55,7 @@ void spkv_map_from_v1(const float values[V1_MAP_FLOATS], uint32_t threshold_coun
     double slope = fmax(weigh(values + SLOPE, usual), 0.1), offset = weigh(values + OFFSET, usual);
     *map = (score_map){.offset = (float)(offset + slope * values[MARGINS + step]),
                        .log_slope = {(float)(log(slope / unit) - weigh(values + UNIT, usual))},
-                       .usual_nearness = has_cohort ? USUAL_NEARNESS : (float)bar,
+                       .usual_nearness = USUAL_NEARNESS,
                        .most_nearness = 1e30F,
                        .least_typicality = -1e30F,
                        .least_voicing = -1,
@@ -64,8 +64,10 @@ void spkv_map_from_v1(const float values[V1_MAP_FLOATS], uint32_t threshold_coun
                        .offered_steps = threshold_count};
     /* AS-norm passes `bar` where the cosine is so many deviations above the cohort's mean. */
     map->level[has_cohort ? TERM_DEVIATION : TERM_ONE] = (float)bar;
-    map->level[TERM_TYPICALITY] = has_cohort;
-    map->level[TERM_NEARNESS_EXCESS] = has_cohort ? 1.5F : 1;
+    if (has_cohort) {
+        map->level[TERM_TEST_TYPICALITY] = map->level[TERM_ENROLLED_TYPICALITY] = 0.5F;
+        map->level[TERM_NEARNESS_EXCESS] = 1.5F;
+    }
     follow(values, step, unit, usual, (conditions){1, 32, 12, false}, TERM_BRIEF_TEST, map);
     follow(values, step, unit, usual, (conditions){3, 8, 12, false}, TERM_NOISY_TEST, map);
     follow(values, step, unit, usual, (conditions){3, 32, 2, true}, TERM_BRIEF_ENROLMENT, map);

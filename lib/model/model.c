@@ -51,7 +51,9 @@ static spkv_status read_mixture(container_reader *reader, spkv_model *model, spk
     memcpy(model->mixture.variances, variances, sizeof *block * values);
     spkv_gmm_pack(&model->mixture);
     model->info.mixtures = (uint32_t)count;
-    return SPKV_OK;
+    /* The first of the LPC cepstra is the energy, which follows the gain. */
+    model->colours = spkv_colour_space(&model->mixture, model->features.kind == FEATURES_LPCC);
+    return model->colours ? SPKV_OK : FAIL_MEMORY(error);
 }
 
 static spkv_status read_graph(container_reader *reader, spkv_model *model, spkv_error *error) {
@@ -288,5 +290,6 @@ void spkv_model_free(spkv_model *model) {
     if (!model->builtin) spkv_free((void *)model->data);
     spkv_graph_free(&model->net);
     spkv_free(model->mixture.weights);
+    spkv_free(model->colours);
     spkv_free(model);
 }

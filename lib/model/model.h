@@ -3,7 +3,7 @@
 #define SPKV_MODEL_MODEL_H
 
 #include "frontend/frontend.h"
-#include "gmm/gmm.h"
+#include "gmm/colour.h"
 #include "model/calibration.h"
 
 enum { MAX_CALIBRATIONS = 32, MAX_IMPOSTORS = 256, MAX_IMPOSTOR_ROWS = 128 };
@@ -27,6 +27,7 @@ struct spkv_model {
     feature_recipe recipe;
     uint32_t kind;
     gmm mixture;
+    colour_space *colours; /* of a mixture */
     impostor_set impostors;
     network net;
     spkv_calibration *calibrations[MAX_CALIBRATIONS];

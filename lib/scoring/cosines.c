@@ -5,6 +5,12 @@
 
 enum { PROBE_ZERO = 64, PROBE_MAX = 63, ROW_MAX = 127, NEAREST_SHARE = 10, BISECTIONS = 14 };
 
+float spkv_length(const float *vector, uint32_t dimension) {
+    float squares = 0;
+    for (uint32_t i = 0; i < dimension; i++) squares += vector[i] * vector[i];
+    return sqrtf(squares);
+}
+
 bool spkv_normalise(float *vector, int dimension) {
     double squares = 0;
     for (int i = 0; i < dimension; i++) squares += (double)vector[i] * vector[i];

@@ -36,6 +36,7 @@ typedef struct {
     float mean, precision;
 } cohort_statistics;
 
+float spkv_length(const float *vector, uint32_t dimension);
 /* False if the vector has no length or is not finite. The calls below take unit vectors. */
 bool spkv_normalise(float *vector, int dimension);
 void spkv_probe_set(probe *query, const float *vector, int dimension);

@@ -24,21 +24,26 @@ spkv_status spkv_claim_prepare(const engine *core, const voiceprint_fields *fiel
     const speech_quality *speech = &fields->speech;
     const foil_record *foil = &fields->foil;
     *summary = (claim_summary){
-        .side = {speech->seconds, speech->snr_db, speech->voicing, -foil->self_score, 0},
+        .side = {speech->seconds, speech->snr_db, speech->voicing, 0, foil->self_score},
         .take_seconds = speech->seconds / (float)fields->takes,
         .nearness = foil->nearness,
         .has_foil = fields->has_foil,
         .foil_scale = foil->scale};
-    uint32_t dimension = core->plan.embedding;
-    if (!dimension) return SPKV_OK;
+    uint32_t dimension = spkv_foil_dimension(core);
     float embedding[MAX_EMBEDDING];
+    for (uint32_t i = 0; i < dimension; i++) {
+        summary->foil[i] = fields->has_foil ? foil->levels[i] : 0;
+        embedding[i] = foil->scale * (float)summary->foil[i];
+    }
+    if (!core->plan.embedding) {
+        summary->side.typicality = -spkv_length(embedding, dimension);
+        return SPKV_OK;
+    }
     probe query;
     TRY(spkv_engine_embed(core, payload, embedding, error));
     spkv_vectors_append(rows, embedding);
     spkv_probe_set(&query, embedding, (int)dimension);
     spkv_place_in_cohort(cohort, core->context.kernels, &query, &summary->side);
-    memset(summary->foil, 0, dimension);
-    if (fields->has_foil) memcpy(summary->foil, foil->levels, dimension);
     summary->nearness = foil_product(summary, embedding, dimension);
     return SPKV_OK;
 }
@@ -71,7 +76,9 @@ static spkv_status use_foil_of_test(spkv_session *session, const claim *claimed,
         attempt->foil_score = foil->length * cosine_with(session, claimed, &foil->query);
         return SPKV_OK;
     }
-    attempt->enrolled.typicality = -foil->self_score;
+    attempt->foil_score = attempt->test.typicality * attempt->test.typicality;
+    attempt->enrolled.typicality = attempt->test.typicality;
+    attempt->enrolled.deviation = foil->self_score;
     attempt->take_seconds = attempt->test.seconds;
     return SPKV_OK;
 }
@@ -80,14 +87,13 @@ spkv_status spkv_claim_trial(spkv_session *session, const claim *claimed, float 
                              trial *attempt, spkv_error *error) {
     const claim_summary *summary = claimed->summary;
     const evidence *seen = &session->seen;
-    uint32_t dimension = session->core.plan.embedding;
+    uint32_t dimension = spkv_foil_dimension(&session->core);
     *attempt = (trial){.score = raw_score,
-                       .foil_score = foil_product(summary, seen->embedding, dimension),
+                       .foil_score = foil_product(summary, seen->vector, dimension),
                        .nearness = summary->nearness,
                        .take_seconds = summary->take_seconds,
                        .test = seen->side,
                        .enrolled = summary->side};
     if (!summary->has_foil) TRY(use_foil_of_test(session, claimed, attempt, error));
-    if (!dimension) attempt->test.typicality = attempt->enrolled.typicality;
     return SPKV_OK;
 }

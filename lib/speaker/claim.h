@@ -11,11 +11,11 @@ typedef struct {
     float take_seconds, nearness;
     uint32_t has_foil; /* or else each test makes one of itself */
     float foil_scale;
-    int8_t foil[]; /* for each value of an embedding */
+    int8_t foil[]; /* spkv_foil_dimension() values */
 } claim_summary;
 
 static inline size_t spkv_summary_size(const engine *core) {
-    return sizeof(claim_summary) + core->plan.embedding;
+    return sizeof(claim_summary) + spkv_foil_dimension(core);
 }
 
 /* Summarises a voiceprint, with `payload` in place of its own. With embeddings it also appends the
@@ -45,7 +45,8 @@ spkv_status spkv_claim_trial(spkv_session *session, const claim *claimed, float 
 /* A result's `score`. */
 static inline float normalised_score(const trial *attempt) {
     if (!attempt->test.deviation) return attempt->score;
-    return as_norm(attempt->score, statistics_of(&attempt->enrolled), statistics_of(&attempt->test));
+    return as_norm(attempt->score, statistics_of(&attempt->enrolled),
+                   statistics_of(&attempt->test));
 }
 
 /* Sets a side's typicality and deviation. */

@@ -174,7 +174,7 @@ spkv_status spkv_engine_check_voiceprint(const engine *core, const spkv_voicepri
                     "the voiceprint was made with model %016" PRIx64 ", not %016" PRIx64,
                     fields->fingerprint, core->model->info.fingerprint);
     if (fields->payload_size != core->plan.payload ||
-        (fields->has_foil && fields->foil.dimension != core->plan.embedding))
+        (fields->has_foil && fields->foil.dimension != spkv_foil_dimension(core)))
         return spkv_engine_report(core, SPKV_ERROR_DAMAGED, error);
     return SPKV_OK;
 }

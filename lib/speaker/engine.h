@@ -34,6 +34,13 @@ void spkv_engine_copy(engine *core, const engine *from);
 spkv_status spkv_engine_equip(engine *core, spkv_error *error);
 void spkv_engine_release(engine *core);
 
+/* Of a foil's vector: its embedding, or else its colour, which is the take's own. */
+static inline uint32_t spkv_foil_dimension(const engine *core) {
+    const colour_space *colours = core->model->colours;
+    return core->plan.embedding || !colours ? core->plan.embedding
+                                            : ROUND_UP((uint32_t)colours->size, 4);
+}
+
 const char *spkv_engine_payload_name(const engine *core);
 const vector_table *spkv_engine_cohort(const engine *core);
 spkv_status spkv_engine_check_voiceprint(const engine *core, const spkv_voiceprint *voiceprint,

@@ -1,7 +1,5 @@
 #include "speaker/foil.h"
 
-#include <math.h>
-
 #include "speaker/session.h"
 
 /* Far enough each way to be another person, and near enough to be a person. */
@@ -43,7 +41,7 @@ static spkv_status measure_embeddings(const spkv_session *session, session_foil 
                                       spkv_error *error) {
     const engine *core = &session->core;
     int dimension = (int)core->plan.embedding;
-    float unit[MAX_EMBEDDING], squares = 0;
+    float unit[MAX_EMBEDDING];
     memset(foil->vector, 0, sizeof foil->vector);
     for (size_t w = 0; w < COUNT_OF(warps); w++) {
         hear_warped(session, warps[w], foil);
@@ -51,11 +49,8 @@ static spkv_status measure_embeddings(const spkv_session *session, session_foil 
         TRY(spkv_engine_embed(core, foil->payload, unit, error));
         for (int i = 0; i < dimension; i++) foil->vector[i] += unit[i] / (float)COUNT_OF(warps);
     }
-    for (int i = 0; i < dimension; i++) {
-        foil->nearness += foil->vector[i] * session->seen.embedding[i];
-        squares += foil->vector[i] * foil->vector[i];
-    }
-    foil->length = sqrtf(squares);
+    for (int i = 0; i < dimension; i++) foil->nearness += foil->vector[i] * session->seen.vector[i];
+    foil->length = spkv_length(foil->vector, core->plan.embedding);
     spkv_probe_set(&foil->query, foil->length > 0 ? foil->vector : unit, dimension);
     return SPKV_OK;
 }
@@ -64,6 +59,7 @@ static spkv_status measure_embeddings(const spkv_session *session, session_foil 
 static spkv_status measure_scores(const spkv_session *session, session_foil *foil,
                                   spkv_error *error) {
     const engine *core = &session->core;
+    memcpy(foil->vector, session->seen.vector, sizeof foil->vector);
     spkv_engine_enroll(core, session->seen.state, foil->payload);
     TRY(spkv_engine_score(core, session->seen.state, foil->payload, &foil->self_score, error));
     for (size_t w = 0; w < COUNT_OF(warps); w++) {

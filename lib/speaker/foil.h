@@ -8,7 +8,7 @@
 typedef struct {
     uint64_t serial; /* of the evidence that it is for */
     float nearness, self_score;
-    /* With embeddings: the mean of the two warps' unit vectors, its length, and its direction. */
+    /* The mean of the two warps' unit embeddings, its length and its direction; or the colour. */
     float vector[MAX_EMBEDDING], length;
     probe query;
     warper warp;

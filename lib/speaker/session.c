@@ -18,7 +18,7 @@ static void feed_strategy(const spkv_session *session, void *state, quality_sums
         frame_rows rows = spkv_gate_rows(&session->gate, first, count);
         spkv_frames frames = frames_of(&rows);
         if (state) core->strategy.feed(&core->context.public, state, &frames);
-        spkv_quality_add(sums, &rows, core->model->features.filters);
+        spkv_quality_add(sums, &rows, &core->model->features);
     }
 }
 
@@ -223,7 +223,9 @@ static float clipped_share_between(const spkv_session *session, int first, int e
 trial_side spkv_session_side(const spkv_session *session, const vector_table *cohort) {
     const evidence *seen = &session->seen;
     trial_side side = {seen->quality.seconds, seen->quality.snr_db, seen->quality.voicing};
-    spkv_place_in_cohort(cohort, session->core.context.kernels, &seen->query, &side);
+    if (session->core.plan.embedding)
+        spkv_place_in_cohort(cohort, session->core.context.kernels, &seen->query, &side);
+    else side.typicality = -spkv_length(seen->vector, spkv_foil_dimension(&session->core));
     return side;
 }
 
@@ -231,9 +233,9 @@ static spkv_status embed(spkv_session *session, spkv_error *error) {
     const engine *core = &session->core;
     evidence *seen = &session->seen;
     spkv_engine_enroll(core, seen->state, session->payload);
-    if (spkv_engine_embed(core, session->payload, seen->embedding, NULL) != SPKV_OK)
+    if (spkv_engine_embed(core, session->payload, seen->vector, NULL) != SPKV_OK)
         return FAIL(error, SPKV_ERROR_DAMAGED, "the model gives no finite embedding of this audio");
-    spkv_probe_set(&seen->query, seen->embedding, (int)core->plan.embedding);
+    spkv_probe_set(&seen->query, seen->vector, (int)core->plan.embedding);
     return SPKV_OK;
 }
 
@@ -244,6 +246,9 @@ static spkv_status conclude(spkv_session *session, spkv_error *error) {
     if (seen->quality.seconds == 0) return SPKV_OK;
     if (core->strategy.conclude) core->strategy.conclude(&core->context.public, seen->state);
     if (core->plan.embedding) TRY(embed(session, error));
+    else if (core->model->colours)
+        spkv_colour(core->model->colours, seen->sums.features, (double)seen->sums.speech_frames,
+                    seen->vector);
     seen->side = spkv_session_side(session, spkv_engine_cohort(core));
     return SPKV_OK;
 }
@@ -294,7 +299,7 @@ spkv_status spkv_session_embedding(spkv_session *session, float *embedding, uint
     TRY(spkv_session_gather(session, error));
     if (session->seen.quality.seconds == 0)
         return FAIL(error, SPKV_ERROR_TOO_LITTLE, "no speech has been heard");
-    memcpy(embedding, session->seen.embedding, sizeof *embedding * dimension);
+    memcpy(embedding, session->seen.vector, sizeof *embedding * dimension);
     *count = dimension;
     return SPKV_OK;
 }

@@ -20,9 +20,8 @@ typedef struct {
     speech_quality quality;
     float clipped_share;
     trial_side side;
-    /* For a strategy with embeddings. */
-    float embedding[MAX_EMBEDDING];
-    probe query;
+    float vector[MAX_EMBEDDING]; /* the embedding, or else a mixture's colour and zeros */
+    probe query;                 /* of an embedding */
 } evidence;
 
 /* The last voiceprint that was tried, so that reading a result again costs nothing. */

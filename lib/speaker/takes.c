@@ -12,7 +12,8 @@
 int32_t spkv_take_fault(speech_quality quality, float clipped_share) {
     if (quality.seconds < LEAST_TAKE_SECONDS) return SPKV_REASON_NO_SPEECH;
     if (clipped_share > MOST_CLIPPED) return SPKV_REASON_CLIPPED;
-    return quality.snr_db < LEAST_SNR_DB || quality.crowded ? SPKV_REASON_TOO_NOISY : SPKV_REASON_NONE;
+    return quality.snr_db < LEAST_SNR_DB || quality.crowded ? SPKV_REASON_TOO_NOISY
+                                                            : SPKV_REASON_NONE;
 }
 
 spkv_status spkv_take_gather(spkv_session *session, int32_t *reason, spkv_error *error) {
@@ -106,7 +107,7 @@ spkv_status spkv_take_add(spkv_session *session, const spkv_voiceprint *old, boo
                                 .payload_name = spkv_engine_payload_name(core),
                                 .payload_version = core->strategy.version,
                                 .has_foil = with_foil,
-                                .foil.dimension = core->plan.embedding,
+                                .foil.dimension = spkv_foil_dimension(core),
                                 .payload_size = core->plan.payload,
                                 .payload = session->payload,
                                 .enrolled = session->payload};

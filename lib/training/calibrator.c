@@ -145,7 +145,7 @@ static spkv_status try_group(const spkv_calibrator *calibrator, uint32_t group, 
         float raw_score;
         TRY(spkv_claim_score(session, &claimed, &raw_score, error));
         TRY(spkv_claim_trial(session, &claimed, raw_score, &added.trial, error));
-        if (core->plan.embedding) added.trial.test = test;
+        added.trial.test = test;
         added.claimed = all[i].speaker;
         if (!spkv_array_append(trials, &added, sizeof added)) return FAIL_MEMORY(error);
     }

@@ -115,7 +115,7 @@ static void another_voice_is_refused_and_changes_nothing(void **state) {
     spkv_enrollment *enrollment = begin(NULL);
     OK(spkv_enrollment_resume, enrollment, reader);
     EXPECT(SPKV_ERROR_STATE, spkv_enrollment_resume, enrollment, reader);
-    feed(enrollment, high_voice());
+    feed(enrollment, speech(CARD_PLAYER, 3));
     EXPECT(SPKV_ERROR_OTHER_VOICE, spkv_enrollment_finish, enrollment, &after);
     OK(spkv_enrollment_finish, enrollment, &after);
     assert_same_voiceprint(after, reader);

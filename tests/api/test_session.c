@@ -121,6 +121,40 @@ static void a_window_shows_the_speaker_change(void **state) {
     spkv_voiceprint_free(reader);
 }
 
+static void a_window_enrols_all_of_its_audio(void **state) {
+    (void)state;
+    sound clip = joined(joined(speech(READER, 0), speech(READER, 1)), speech(READER, 2));
+    spkv_voiceprint *voiceprints[2];
+    for (int i = 0; i < 2; i++) {
+        spkv_enrollment *enrollment;
+        spkv_session *session = hear(setup_of(NULL, i ? "window=8" : ""), clip);
+        OK(spkv_enrollment_create, NULL, NULL, &enrollment);
+        OK(spkv_enrollment_add_session, enrollment, session);
+        OK(spkv_enrollment_finish, enrollment, &voiceprints[i]);
+        spkv_result result = {.size = sizeof result};
+        OK(spkv_session_verify, session, voiceprints[i], &result);
+        assert_true(i ? result.speech_seconds <= 8 : result.speech_seconds > 13);
+        spkv_enrollment_free(enrollment);
+        spkv_session_free(session);
+    }
+    assert_same_voiceprint(voiceprints[0], voiceprints[1]);
+    for (int i = 0; i < 2; i++) spkv_voiceprint_free(voiceprints[i]);
+}
+
+static void clipping_is_judged_within_the_window(void **state) {
+    (void)state;
+    sound loud = scaled(speech(READER, 2), 60, 0),
+          plain = joined(speech(READER, 0), speech(READER, 3));
+    for (size_t i = 0; i < loud.count; i++) loud.samples[i] = fmaxf(fminf(loud.samples[i], 1), -1);
+    const spkv_setup *setup = setup_of(NULL, "window=3");
+    spkv_voiceprint *reader = enroll_speaker(NULL, READER);
+    sound much = joined(joined(loud, loud), loud);
+    assert_int_equal(verify_sound(setup, reader, joined(much, plain)).decision, SPKV_ACCEPT);
+    assert_int_equal(verify_sound(setup, reader, joined(joined(plain, plain), loud)).reason,
+                     SPKV_REASON_CLIPPED);
+    spkv_voiceprint_free(reader);
+}
+
 static void long_audio_scores_like_its_parts(void **state) {
     (void)state;
     sound part = joined(speech(READER, 3), speech(READER, 4)), all = part;
@@ -209,6 +243,8 @@ int main(void) {
         cmocka_unit_test(all_kernels_agree),
         cmocka_unit_test(a_running_result_decides_early),
         cmocka_unit_test(a_window_shows_the_speaker_change),
+        cmocka_unit_test(a_window_enrols_all_of_its_audio),
+        cmocka_unit_test(clipping_is_judged_within_the_window),
         cmocka_unit_test(long_audio_scores_like_its_parts),
         cmocka_unit_test(embeddings_give_the_raw_score),
         cmocka_unit_test(what_does_not_fit_is_named),

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-from protocol import Corpus, clips_of, command_system, print_table, spkv_system
+from protocol import Corpus, clips_of, command_system, enrolled, print_table, recordings_of, spkv_system
 
 
 def resemblyzer_system():
@@ -25,7 +25,7 @@ def resemblyzer_system():
         return trimmed if len(trimmed) else clip
 
     @functools.cache
-    def enrolled(path):
+    def embeddings(path):
         clips = defaultdict(list)
         for speaker, clip in clips_of(path):
             clips[speaker].append(prepared(clip))
@@ -36,7 +36,7 @@ def resemblyzer_system():
             vector = encoder.embed_utterance(prepared(path))
             yield from (
                 (speaker, str(path), own @ vector, "")
-                for speaker, own in enrolled(enrolment).items()
+                for speaker, own in embeddings(enrolment).items()
             )
 
     return system
@@ -48,22 +48,38 @@ def system_named(name, *more):
     return command_system(*shlex.split(name)) if "/" in name else spkv_system(name, *more)
 
 
-def print_both_sides(corpus, names):
+def alone(strategy):
+    """As if each speaker were the only one enrolled, and so had no peers."""
+    import spkv
+
+    setup = spkv.Setup(strategy)
+
+    def system(enrolment, tests):
+        voiceprints = enrolled(recordings_of(enrolment), setup)
+        for _, path in clips_of(tests):
+            session = spkv.Session.of(*soundfile.read(path, dtype="float32"), setup)
+            for speaker, voiceprint in voiceprints.items():
+                result = voiceprint and session.verify(voiceprint)
+                yield speaker, str(path), 0, "accept" if result else ""
+
+    return system
+
+
+def print_both_sides(corpus, systems):
     """For each kind of channel, the one that lets most impostors in."""
-    kinds, rows = corpus.shared_conditions(), []
-    for name in names:
-        rows.append([name])
-        for kind, changes in kinds.items():
+    rows = []
+    for kind, changes in corpus.shared_conditions().items():
+        rows.append([kind])
+        for system in systems.values():
             runs = [
-                corpus.run(system_named(name), "cross", f"shared {kind} {number}", change, True)
+                corpus.run(system, "cross", f"shared {kind} {number}", change, True)
                 for number, change in enumerate(changes)
             ]
-            shares = [
+            impostors, owners = max(
                 (run.accepted[~run.owner].mean(), run.accepted[run.owner].mean()) for run in runs
-            ]
-            impostors, owners = max(shares)
+            )
             rows[-1].append(f"{100 * impostors:.1f} / {100 * owners:.0f}")
-    print_table("Impostors / owners accepted, in %", ["system", *kinds], rows)
+    print_table("Impostors / owners accepted, in %", ["both sides", *systems], rows)
 
 
 def main():
@@ -75,10 +91,14 @@ def main():
         "--false-accept", default="0.01", help="the rate that strategies are asked for"
     )
     parser.add_argument("--both-sides", action="store_true", help="change the enrolment too")
+    parser.add_argument("--alone", action="store_true", help="and also try without peers")
     args = parser.parse_args()
     corpus = Corpus(args.corpus, args.work)
     if args.both_sides:
-        return print_both_sides(corpus, args.systems)
+        systems = {name: system_named(name) for name in args.systems}
+        if args.alone:
+            systems |= {f"{name}, alone": alone(name) for name in args.systems}
+        return print_both_sides(corpus, systems)
     headings = [
         "condition",
         "EER",

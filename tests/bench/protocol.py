@@ -1,5 +1,6 @@
 """The trials behind docs/accuracy.md and docs/methods.md."""
 
+import contextlib
 import os
 import subprocess
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-from scipy import signal
+from scipy import ndimage, signal
 
 RATE = 16000
 SNRS = (20, 15, 10, 5, 0)
@@ -18,6 +19,29 @@ def clips_of(path):
         (row.split("\t")[0], path.parent / row.split("\t")[1])
         for row in path.read_text().splitlines()
     ]
+
+
+def recordings_of(path):
+    """Each speaker's samples."""
+    speakers = {}
+    for speaker, clip in clips_of(path):
+        speakers.setdefault(speaker, []).append(soundfile.read(clip, dtype="float32")[0])
+    return speakers
+
+
+def enrolled(speakers, setup=None):
+    """Each one's voiceprint or None, leaving out any take that is refused, as the tool does."""
+    import spkv
+
+    voiceprints = dict.fromkeys(speakers)
+    for speaker, clips in speakers.items():
+        enrollment = spkv.Enrollment(RATE, setup)
+        for clip in clips:
+            with contextlib.suppress(spkv.Error):
+                enrollment.add_session(spkv.Session.of(clip, RATE, setup))
+        with contextlib.suppress(spkv.Error):
+            voiceprints[speaker] = enrollment.finish()
+    return voiceprints
 
 
 def sounds_in(folder):
@@ -59,6 +83,51 @@ def by_telephone(clip, _):
     narrow = signal.sosfilt(line, signal.resample_poly(clip, 1, 2))
     steps = np.rint(127 * np.log(1 + 127.5 * np.abs(narrow) / np.abs(narrow).max()) / np.log(256))
     return signal.resample_poly(np.copysign((256 ** (steps / 127) - 1) / 255, narrow), 2, 1)
+
+
+def filtered(kind, hertz):
+    sections = signal.butter(4, hertz, kind, fs=RATE, output="sos")
+    return lambda clip, _: signal.sosfilt(sections, clip)
+
+
+def in_frames(change):
+    """`change` takes a short-time spectrum, each row's hertz, and a random generator."""
+
+    def changed(clip, number):
+        hertz, _, spectrum = signal.stft(clip, RATE, nperseg=512)
+        spectrum = change(spectrum, hertz[:, None], np.random.default_rng(number))
+        heard = signal.istft(spectrum, nperseg=512)[1][: len(clip)]
+        return heard * (clip.std() / heard.std())
+
+    return changed
+
+
+def tilted(decibels_an_octave):
+    return in_frames(
+        lambda spectrum, hertz, _: spectrum * np.maximum(hertz, 100) ** (decibels_an_octave / 6)
+    )
+
+
+@in_frames
+def subtracted(spectrum, _, __):
+    """Spectral subtraction of a noise that is taken to be far louder than it is."""
+    size = np.abs(spectrum) + 1e-9
+    return spectrum * np.maximum(1 - 2 * size.mean() / size, 0.03)
+
+
+@in_frames
+def whispered(spectrum, _, random):
+    envelope = ndimage.gaussian_filter1d(np.abs(spectrum), 6, axis=0)
+    return envelope * np.exp(2j * np.pi * random.random(spectrum.shape))
+
+
+def recorded_at(true_rate):
+    return lambda clip, _: signal.resample_poly(clip, true_rate, RATE)
+
+
+def with_lost_packets(clip, number):
+    kept = np.random.default_rng(number).random(len(clip) // 320 + 1) > 0.05
+    return clip * np.repeat(kept, 320)[: len(clip)]
 
 
 @dataclass
@@ -124,9 +193,16 @@ class Corpus:
         """Each kind's particular channels, for the enrolment and the tests alike."""
         return {
             "telephone": [by_telephone],
-            "noise": [with_noise([noise], 15) for noise in self.noises[::4]],
+            "noise": [with_noise([self.noises[i]], 15) for i in (0, 4, 5)],
             "microphone": [through([response]) for response in self.microphones],
             "room": [through([response]) for response in self.rooms[::2]],
+            "lost packets": [with_lost_packets],
+            "muffled": [filtered("lowpass", 1000)],
+            "thin": [filtered("highpass", 900)],
+            "tilted": [tilted(-12), tilted(12)],
+            "noise suppressor": [subtracted],
+            "whisper": [whispered],
+            "wrong rate": [recorded_at(8000), recorded_at(32000)],
         }
 
     def changed_list(self, tests, name, change):

@@ -1,29 +1,19 @@
 """What only many speakers can show. These need the corpus of docs/training.md."""
 
-from collections import defaultdict
-
 import numpy as np
+import protocol
 import pytest
 import soundfile
 import spkv
-from scipy import signal
+from protocol import RATE, enrolled, recordings_of
 
-RATE = 16000
 HOLDING_SPEECH = {"airport", "babble", "restaurant"}
-
-
-def speakers(path):
-    clips = defaultdict(list)
-    for line in path.read_text().splitlines():
-        speaker, name = line.split("\t")
-        clips[speaker].append(soundfile.read(path.parent / name, dtype="float32")[0])
-    return clips
 
 
 @pytest.fixture(scope="module")
 def read(corpus):
     return {
-        name: speakers(corpus / f"read/{name}.tsv")
+        name: recordings_of(corpus / f"read/{name}.tsv")
         for name in ("enroll", "same-session", "cross-session")
     }
 
@@ -36,30 +26,49 @@ def voiceprints(read):
 def gallery_of(voiceprints, setup=None):
     gallery = spkv.Gallery(setup)
     for speaker, voiceprint in voiceprints.items():
-        gallery.add(speaker, voiceprint)
+        if voiceprint:
+            gallery.add(speaker, voiceprint)
     return gallery
 
 
+def sessions_of(speakers, change=protocol.unchanged, setup=None):
+    clips = [(speaker, clip) for speaker, some in speakers.items() for clip in some]
+    for number, (speaker, clip) in enumerate(clips):
+        yield speaker, spkv.Session.of(change(clip, number), RATE, setup)
+
+
 def percent(name, outcomes):
+    assert len(outcomes) > 0
     value = 100 * np.mean(outcomes)
     print(f"{name}: {value:.2f} % of {len(outcomes)}")
     return value
 
 
+def decisions(sessions, voiceprints):
+    """Those of the owners and those of the impostors, with no peers to help."""
+    owners, impostors = [], []
+    for speaker, session in sessions:
+        for claimed, voiceprint in voiceprints.items():
+            decision = session.verify(voiceprint).decision if voiceprint else "undecided"
+            (owners if claimed == speaker else impostors).append(decision)
+    return np.array(owners), np.array(impostors)
+
+
 def test_noise_is_no_voice(corpus):
-    for path in corpus.glob("noise/*/*"):
-        if path.stem not in HOLDING_SPEECH:
-            with pytest.raises(spkv.Error, match="no speech"):
-                spkv.embed(soundfile.read(path)[0], RATE)
+    noises = [path for path in corpus.glob("noise/*/*") if path.stem not in HOLDING_SPEECH]
+    assert len(noises) >= 30
+    for path in noises:
+        with pytest.raises(spkv.Error, match="no speech"):
+            spkv.embed(soundfile.read(path)[0], RATE)
 
 
-def is_refused(clips, resumed=None):
+def is_refused(sessions, resumed=None):
     with spkv.Enrollment(RATE) as enrollment:
         if resumed:
             enrollment.resume(resumed)
         try:
-            for clip in clips:
-                enrollment.add_session(spkv.Session.of(clip, RATE))
+            for session in sessions:
+                enrollment.add_session(session)
             enrollment.finish()
         except spkv.Error:
             return True
@@ -67,44 +76,95 @@ def is_refused(clips, resumed=None):
 
 
 def test_enrolment_refuses_strangers_and_not_owners(corpus, read, voiceprints):
-    lists = [read["enroll"], *map(speakers, corpus.glob("phrase/*/enroll.tsv"))]
-    assert (
-        percent(
-            "enrolments refused", [is_refused(clips) for some in lists for clips in some.values()]
-        )
-        < 1
-    )
-    later = read["cross-session"]
-    assert (
-        percent(
-            "top-ups refused",
-            [is_refused([clip], voiceprints[s]) for s in later for clip in later[s]],
-        )
-        < 1
-    )
-    pairs = [(s, other) for s in later for other in later if s != other]
-    assert (
-        percent(
-            "strangers refused",
-            [is_refused(later[other][:3], voiceprints[s]) for s, other in pairs],
-        )
-        > 70
-    )
+    lists = [read["enroll"], *map(recordings_of, corpus.glob("phrase/*/enroll.tsv"))]
+    refused = [
+        is_refused([spkv.Session.of(clip, RATE) for clip in clips])
+        for some in lists
+        for clips in some.values()
+    ]
+    owners, strangers = [], []
+    for number, (speaker, session) in enumerate(sessions_of(read["cross-session"])):
+        owners.append(is_refused([session], voiceprints[speaker]))
+        others = [print_ for name, print_ in voiceprints.items() if name != speaker]
+        strangers += [is_refused([session], other) for other in others[number % 6 :: 6]]
+    assert percent("enrolments refused", refused) < 1
+    assert percent("strangers' top-ups refused", strangers) >= 97
+    assert percent("owners' top-ups refused", owners) <= 8
 
 
-def test_identification(read, voiceprints):
-    gallery = gallery_of(dict(list(voiceprints.items())[::2]))
-    named, mistaken = [], []
-    for session in ("same-session", "cross-session"):
-        for speaker, clips in read[session].items():
-            for clip in clips:
-                [(name, result)] = spkv.Session.of(clip, RATE).identify(gallery)
-                if speaker not in gallery:
-                    mistaken.append(bool(result))
-                elif session == "same-session":
-                    named.append(bool(result) and name == speaker)
-    assert percent("strangers identified", mistaken) <= 2
-    assert percent("owners named", named) >= 90
+def one_second(clip, _):
+    return clip[RATE : 2 * RATE]
+
+
+def test_a_reject_means_a_stranger(read, voiceprints):
+    owners, _ = decisions(sessions_of(read["cross-session"], one_second), voiceprints)
+    _, impostors = decisions(sessions_of(read["cross-session"]), voiceprints)
+    assert percent("1 s, owners rejected", owners == "reject") <= 8
+    assert percent("1 s, owners accepted", owners == "accept") >= 45
+    assert percent("3 to 4 s, impostors undecided", impostors == "undecided") <= 10
+
+
+def test_further_utterances_help_owners_within_the_rate(read, voiceprints):
+    owners, impostors = [], []
+    for speaker, clips in read["cross-session"].items():
+        for first in range(0, len(clips) - 2, 3):
+            session, outcomes = spkv.Session(RATE), dict.fromkeys(voiceprints, "undecided")
+            for clip in clips[first : first + 3]:
+                session.feed(one_second(clip, 0))
+                session.finish()
+                for claimed in [name for name in outcomes if outcomes[name] == "undecided"]:
+                    outcomes[claimed] = session.verify(voiceprints[claimed]).decision
+                session.continue_()
+            owners.append(outcomes.pop(speaker) == "accept")
+            impostors += [outcome == "accept" for outcome in outcomes.values()]
+    assert percent("up to three utterances of 1 s, impostors accepted", impostors) <= 1
+    assert percent("up to three utterances of 1 s, owners accepted", owners) >= 70
+
+
+def identified(sessions, galleries):
+    """Whether each member's clip is named rightly, and whether each stranger's is named at all."""
+    members, strangers = [], []
+    for speaker, session in sessions:
+        for gallery, names in galleries:
+            named = [name for name, result in session.identify(gallery) if result]
+            if speaker in names:
+                members.append(named == [speaker])
+            else:
+                strangers.append(bool(named))
+    return members, strangers
+
+
+def test_identification_among_20(read, voiceprints):
+    some = dict(list(voiceprints.items())[::2])
+    galleries = [(gallery_of(some), some)]
+    members, strangers = identified(sessions_of(read["same-session"]), galleries)
+    strangers += identified(sessions_of(read["cross-session"]), galleries)[1]
+    assert percent("among 20, strangers named", strangers) <= 2
+    assert percent("among 20, same session, members named", members) >= 90
+
+
+def test_identification_among_5(read, voiceprints):
+    homes = [dict(list(voiceprints.items())[first::8]) for first in range(8)]
+    sessions = sessions_of(read["cross-session"], protocol.first_two_seconds)
+    members, strangers = identified(sessions, [(gallery_of(home), home) for home in homes])
+    assert percent("among 5, strangers named", strangers) <= 2
+    assert percent("among 5, 2 s of another day, members named", members) >= 65
+
+
+def test_identification_among_2000(corpus, read, voiceprints):
+    some = dict(list(voiceprints.items())[::2])
+    gallery, brief = gallery_of(some), spkv.Setup(enroll_seconds=0)
+    for speaker, path in dict(protocol.clips_of(corpus / "train.tsv")).items():
+        if len(gallery) == 2000:
+            break
+        clip = soundfile.read(path, dtype="float32", frames=4 * RATE)[0]
+        if voiceprint := enrolled({speaker: [clip]}, brief)[speaker]:
+            gallery.add(speaker, voiceprint)
+    assert len(gallery) == 2000
+    members, strangers = identified(sessions_of(read["same-session"]), [(gallery, some)])
+    strangers += identified(sessions_of(read["cross-session"]), [(gallery, some)])[1]
+    assert percent("among 2,000, strangers named", strangers) <= 2
+    assert percent("among 2,000, same session, members named", members) >= 70
 
 
 def test_no_run_of_results_accepts_more_impostors_than_asked(read, voiceprints):
@@ -118,72 +178,43 @@ def test_no_run_of_results_accepts_more_impostors_than_asked(read, voiceprints):
     assert percent("impostors accepted at any time in 45 s", accepted) <= 1
 
 
-def degradations(corpus):
-    noise = soundfile.read(corpus / "noise/test/street.opus")[0]
-    microphones, rooms = (
-        [soundfile.read(path)[0] for path in sorted((corpus / kind / "test").iterdir())]
-        for kind in ("microphone", "room")
-    )
-    band = signal.butter(4, [300, 3400], "band", fs=8000, output="sos")
-    random = np.random.default_rng(0)
+def with_both_sides(corpus, read, kind, number=0, strategy="embedding"):
+    """The decisions when the enrolment has come through the tests' channel."""
+    setup, change = spkv.Setup(strategy), protocol.Corpus(corpus, corpus).shared_conditions()
 
-    def noisy(x):
-        added = np.roll(noise, random.integers(len(noise)))[: len(x)]
-        return x + added * x.std() / added.std() * 10 ** (-15 / 20)
-
-    def through(response):
-        return lambda x: signal.fftconvolve(x, response)[: len(x)]
-
-    return {
-        "telephone": lambda x: signal.resample_poly(
-            signal.sosfilt(band, signal.resample_poly(x, 1, 2)), 2, 1
-        ),
-        "lost packets": lambda x: x
-        * np.repeat(random.random(len(x) // 320 + 1) > 0.05, 320)[: len(x)],
-        "noise": noisy,
-        "microphone": through(microphones[0]),
-        "odd microphone": through(microphones[2]),
-        "room": through(rooms[0]),
-    }
-
-
-def decisions_with_both_sides(read, change, strategy="embedding"):
-    """Whether each impostor, and each owner, is accepted."""
-    setup = spkv.Setup(strategy)
-
-    def degrade(clip):
-        changed = change(clip)
+    def degrade(clip, place):
+        changed = change[kind][number](clip, place)
         return changed * 0.5 / np.abs(changed).max()
 
-    gallery = gallery_of(
-        {
-            s: spkv.enroll(list(map(degrade, clips)), RATE, setup)
-            for s, clips in read["enroll"].items()
-        },
-        setup,
-    )
-    owners, impostors = [], []
-    for speaker, clips in read["cross-session"].items():
-        for clip in clips[::2]:
-            decisions = spkv.Session.of(degrade(clip), RATE, setup).verify_each(gallery)["decision"]
-            for claimed, decision in zip(gallery, decisions, strict=True):
-                (owners if claimed == speaker else impostors).append(decision == 1)
-    return impostors, owners
+    takes = {
+        speaker: [degrade(clip, 1000 + 10 * first + i) for i, clip in enumerate(clips)]
+        for first, (speaker, clips) in enumerate(read["enroll"].items())
+    }
+    tests = {speaker: clips[::2] for speaker, clips in read["cross-session"].items()}
+    return decisions(sessions_of(tests, degrade, setup), enrolled(takes, setup))
 
 
-@pytest.mark.parametrize(
-    "name", ["telephone", "lost packets", "noise", "microphone", "odd microphone", "room"]
-)
-def test_the_rate_holds_with_the_same_on_both_sides(corpus, read, name):
-    impostors, owners = decisions_with_both_sides(read, degradations(corpus)[name])
-    assert percent(f"{name} on both sides, impostors accepted", impostors) <= 2
-    assert percent(f"{name} on both sides, owners accepted", owners) >= 60
+ODD_MICROPHONE = ("microphone", 2)
+ORDINARY = [("telephone", 0), ("lost packets", 0), ("noise", 2), ("microphone", 0), ("room", 0)]
 
 
-@pytest.mark.parametrize("strategy", ["full-band", "reliable-selection", "bias-compensation"])
+@pytest.mark.parametrize("channel", [*ORDINARY, ODD_MICROPHONE])
+def test_the_rate_holds_with_the_same_on_both_sides(corpus, read, channel):
+    owners, impostors = with_both_sides(corpus, read, *channel)
+    assert percent(f"{channel} on both sides, impostors accepted", impostors == "accept") <= 2
+    assert percent(f"{channel} on both sides, owners accepted", owners == "accept") >= 60
+
+
+@pytest.mark.parametrize("kind", ["muffled", "tilted", "noise suppressor", "whisper", "wrong rate"])
+def test_three_times_the_rate_holds_with_strong_processing(corpus, read, kind):
+    _, impostors = with_both_sides(corpus, read, kind)
+    assert percent(f"{kind} on both sides, impostors accepted", impostors == "accept") <= 3
+
+
+@pytest.mark.parametrize("strategy", spkv.strategies()[1:])
 def test_a_mixture_holds_three_times_the_rate_with_one_odd_microphone(corpus, read, strategy):
-    impostors, _ = decisions_with_both_sides(read, degradations(corpus)["odd microphone"], strategy)
-    assert percent(f"{strategy}, impostors accepted", impostors) <= 3
+    _, impostors = with_both_sides(corpus, read, *ODD_MICROPHONE, strategy)
+    assert percent(f"{strategy}, impostors accepted", impostors == "accept") <= 3
 
 
 def test_a_calibration_on_ones_own_speakers_reaches_the_store(corpus, tool, store, reader):

@@ -138,9 +138,11 @@ static void training_survives_each_failed_allocation(void **state) {
     spkv_session *session = hear(NULL, speech(READER, 4));
     RETRIED(spkv_calibrator_create, NULL, &calibrator)
     for (int i = 0; i < 50; i++) RETRIED(spkv_calibrator_add_cohort, calibrator, reader)
-    for (int i = 0; i < 40; i++)
-        RETRIED(spkv_calibrator_add_voiceprint, calibrator, "", i ? "b" : "a", reader)
-    for (int i = 0; i < 30; i++) RETRIED(spkv_calibrator_add_session, calibrator, "", "a", session)
+    const char *names = "abcdefghijklmnopqrstuvwxyz0123456789";
+    for (int i = 0; i < 36; i++)
+        RETRIED(spkv_calibrator_add_voiceprint, calibrator, "", names + i, reader)
+    for (int i = 0; i < 30; i++)
+        RETRIED(spkv_calibrator_add_session, calibrator, "", names + i, session)
     RETRIED(spkv_calibrator_finish, calibrator, &calibration)
     spkv_calibration_free(calibration);
     spkv_calibrator_free(calibrator);

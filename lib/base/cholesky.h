@@ -1,6 +1,6 @@
 /* Solving with a symmetric positive definite matrix, of which only the lower triangle is used. */
-#ifndef SPKV_CALIBRATION_CHOLESKY_H
-#define SPKV_CALIBRATION_CHOLESKY_H
+#ifndef SPKV_BASE_CHOLESKY_H
+#define SPKV_BASE_CHOLESKY_H
 
 /* Replaces the `size` x `size` matrix by L, where the matrix is L times its transpose. */
 void spkv_cholesky(double *matrix, int size);

@@ -1,4 +1,4 @@
-#include "calibration/cholesky.h"
+#include "base/cholesky.h"
 
 #include <math.h>
 
