@@ -25,8 +25,8 @@
  *   accepts NULL. Handles keep alive what they need, so they can be freed in any order.
  * - Other pointers that are passed in are only borrowed for the call, and strings that come back
  *   live as long as their handle, unless a comment says otherwise. Text is UTF-8.
- * - Models, calibrations, voiceprints and stores can be shared between threads, as can a gallery
- *   that is no longer added to. Every other handle belongs to one thread at a time. */
+ * - Models, calibrations, voiceprints, galleries and stores can be shared between threads. Every
+ *   other handle belongs to one thread at a time. */
 #ifndef SPKV_H
 #define SPKV_H
 
@@ -96,7 +96,7 @@ typedef struct spkv_error {
 
 /* "MAJOR.MINOR.PATCH". These and the other _name calls return static strings, never NULL. */
 SPKV_API const char *spkv_version(void);
-/* The fastest kernels that this CPU runs: "avx512", "avx2", "neon" or "portable". */
+/* The fastest kernels that this CPU runs: "avx512", "avx2", "neon-dot", "neon" or "portable". */
 SPKV_API const char *spkv_kernels_name(void);
 SPKV_API const char *spkv_status_name(spkv_status status);
 
@@ -283,7 +283,7 @@ SPKV_API spkv_status spkv_session_verify_among(spkv_session *session,
                                                const spkv_gallery *peers, spkv_result *result,
                                                spkv_error *error);
 /* One row of a score matrix: what spkv_session_verify_among says of each voiceprint in the gallery.
- * `results` holds at least as many as the gallery does. */
+ * `results` holds at least as many as the gallery does, and is filled by position. */
 SPKV_API spkv_status spkv_session_verify_each(spkv_session *session, const spkv_gallery *gallery,
                                               spkv_result *results, uint64_t capacity,
                                               spkv_error *error);
@@ -351,11 +351,21 @@ SPKV_API void spkv_enrollment_free(spkv_enrollment *enrollment);
 
 /* ---- Galleries ------------------------------------------------------------------------------- */
 
-/* Many voiceprints, laid out for search by sessions with the same set-up. */
+/* Many voiceprints, laid out for search by sessions with the same set-up. One thread can change it
+ * while others search; each search sees it as it was before a call or after it. A forked child can
+ * use its copy if no call on it was under way.
+ *
+ * A result's `index` names a member for as long as they stay, and nobody afterwards. It is their
+ * position, from 0, until someone has left. */
 SPKV_API spkv_status spkv_gallery_create(const spkv_setup *setup, spkv_gallery **gallery,
                                          spkv_error *error);
+/* An id can have several voiceprints. */
 SPKV_API spkv_status spkv_gallery_add(spkv_gallery *gallery, const char *id,
                                       const spkv_voiceprint *voiceprint, spkv_error *error);
+/* Adds it, in place of any that the id has. */
+SPKV_API spkv_status spkv_gallery_replace(spkv_gallery *gallery, const char *id,
+                                          const spkv_voiceprint *voiceprint, spkv_error *error);
+SPKV_API spkv_status spkv_gallery_remove(spkv_gallery *gallery, const char *id, spkv_error *error);
 /* Adds everyone in the store. A voiceprint of another model or strategy is SPKV_ERROR_MISMATCH. */
 SPKV_API spkv_status spkv_gallery_add_store(spkv_gallery *gallery, spkv_store *store,
                                             spkv_error *error);
@@ -364,9 +374,35 @@ SPKV_API spkv_status spkv_gallery_add_store(spkv_gallery *gallery, spkv_store *s
  */
 SPKV_API spkv_status spkv_gallery_add_sample(spkv_gallery *gallery, spkv_store *store,
                                              uint32_t most, spkv_error *error);
+
+/* What one call of spkv_gallery_follow did, and whom it passed over. */
+typedef struct spkv_gallery_report {
+    uint32_t size;
+    uint32_t reloaded; /* 1 if it read the whole store, and so replaced every member */
+    uint64_t put;
+    uint64_t removed;
+    uint64_t on_other_models; /* or of other strategies */
+    uint64_t damaged;         /* spkv_store_survey names them */
+} spkv_gallery_report;
+
+/* Makes the gallery hold the store's speakers who fit its set-up. The first call, on an empty
+ * gallery, loads them. Later ones read only what has changed since, and so can come before every
+ * search. From then on the gallery changes in no other way.
+ *
+ * With `shares` above 1, and at most 4096, it holds only part number `share`, from 0; docs/store.md
+ * says how to merge the parts' results. `report` can be NULL. */
+SPKV_API spkv_status spkv_gallery_follow(spkv_gallery *gallery, spkv_store *store, uint32_t share,
+                                         uint32_t shares, spkv_gallery_report *report,
+                                         spkv_error *error);
 SPKV_API uint64_t spkv_gallery_count(const spkv_gallery *gallery);
-/* NULL past the end. The string lives until the gallery is added to. */
+/* Of the member at that position; UINT64_MAX past the end. */
+SPKV_API uint64_t spkv_gallery_index(const spkv_gallery *gallery, uint64_t position);
+/* NULL if no member has the index. The string lives until the gallery changes. */
 SPKV_API const char *spkv_gallery_id(const spkv_gallery *gallery, uint64_t index);
+/* The same while another thread may change the gallery. `capacity` is at least 1025. After
+ * SPKV_ERROR_NOT_FOUND, the member has left since the search: search again. */
+SPKV_API spkv_status spkv_gallery_copy_id(const spkv_gallery *gallery, uint64_t index, char *id,
+                                          uint32_t capacity, spkv_error *error);
 SPKV_API void spkv_gallery_free(spkv_gallery *gallery);
 
 /* ---- The store ------------------------------------------------------------------------------- */

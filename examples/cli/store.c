@@ -8,9 +8,6 @@
 #include "commands.h"
 #include "output.h"
 
-/* The letter of list's --models. */
-enum { WITH_MODELS = 'M' };
-
 spkv_store *open_store(const arguments *given, int32_t mode) {
     spkv_store *store;
     check(spkv_store_open(required_option(given, STORE), mode, &store, &last_error));
@@ -86,10 +83,19 @@ verifier verifier_of_store(const arguments *given, spkv_store *store) {
 }
 
 spkv_gallery *gallery_of_store(const arguments *given, spkv_store *store, const verifier *system) {
-    (void)given;
     spkv_gallery *gallery;
+    spkv_gallery_report report = {.size = sizeof report};
     check(spkv_gallery_create(&system->setup, &gallery, &last_error));
-    check(spkv_gallery_add_store(gallery, store, &last_error));
+    check(spkv_gallery_follow(gallery, store, 0, 1, &report, &last_error));
+    if (report.damaged) check(spkv_store_survey(store, 0, note_damage, NULL, &last_error));
+    if (report.on_other_models && !names_a_model(given))
+        fail("the store has speakers of several models, as 'spkv list --models' shows; choose one "
+             "with --model or --strategy");
+    if (report.on_other_models && !report.put)
+        fail("nobody in the store is enrolled with that model and strategy; see "
+             "'spkv list --models'");
+    if (report.on_other_models)
+        note("left out %" PRIu64 " of other models", report.on_other_models);
     return gallery;
 }
 
@@ -116,7 +122,7 @@ static int32_t print_speaker(void *shared, const spkv_speaker_info *speaker) {
 }
 
 int run_list(const arguments *given) {
-    printer out = {given->json, option(given, WITH_MODELS) != NULL};
+    printer out = {given->json, option(given, MODELS) != NULL};
     spkv_store *store = open_store(given, SPKV_STORE_EXISTING);
     check(spkv_store_survey(store, 0, print_speaker, &out, &last_error));
     if (given->json) puts(out.count ? "]" : "[]");

@@ -4,7 +4,7 @@
 
 #include "verifier.h"
 
-/* For searching with `system`. */
+/* Of those who fit `system`. It names whoever is damaged, and goes on without them. */
 spkv_gallery *gallery_of_store(const arguments *given, spkv_store *store, const verifier *system);
 
 #endif

@@ -48,9 +48,7 @@ def calibration_lists(root: Path, work: Path) -> list[Path]:
     for first, second in zip(words[::2], words[1::2], strict=False):
         kept[f"{first}-{second}"] = two_word_phrase(kept.pop(first), kept.pop(second), work)
     return [
-        write_list(work / f"held-out-{name}.tsv", clips)
-        for name, clips in kept.items()
-        if clips
+        write_list(work / f"held-out-{name}.tsv", clips) for name, clips in kept.items() if clips
     ]
 
 

@@ -22,6 +22,13 @@ typedef struct {
 /* 64-bit FNV-1a. */
 uint64_t spkv_hash(const void *data, size_t size);
 
+/* As the container states it. */
+static inline int64_t container_checksum(const void *data, size_t size) {
+    int64_t checksum;
+    memcpy(&checksum, (const char *)data + size - CONTAINER_TRAILER, sizeof checksum);
+    return checksum;
+}
+
 /* A failure sticks, so a caller checks once, at the end. Fields are padded to 4 bytes. */
 typedef struct {
     growing_array bytes;

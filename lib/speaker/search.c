@@ -23,9 +23,10 @@ typedef struct {
     size_t peer_count;
 } search;
 
+static const member_rows *members_of(const spkv_gallery *gallery) { return &gallery->members.rows; }
+
 static spkv_status begin_search(spkv_session *session, const spkv_gallery *gallery,
                                 spkv_error *error) {
-    REQUIRE(session != NULL && gallery != NULL);
     TRY(spkv_engine_check_same(&gallery->core, &session->core, error));
     if (!spkv_vectors_equal(spkv_engine_cohort(&gallery->core), spkv_engine_cohort(&session->core)))
         return FAIL(error, SPKV_ERROR_MISMATCH,
@@ -34,16 +35,16 @@ static spkv_status begin_search(spkv_session *session, const spkv_gallery *galle
 }
 
 static size_t peers_in(const spkv_gallery *gallery) {
-    return MIN(gallery->count, (size_t)MOST_PEERS);
+    return MIN(members_of(gallery)->count, (size_t)MOST_PEERS);
 }
 
 static size_t peer_index(const spkv_gallery *gallery, size_t peer) {
-    return (size_t)((uint64_t)peer * gallery->count / peers_in(gallery));
+    return (size_t)((uint64_t)peer * members_of(gallery)->count / peers_in(gallery));
 }
 
 static spkv_status score_member(const search *pass, size_t index, float *raw_score,
                                 spkv_error *error) {
-    claim member = spkv_gallery_claim(pass->gallery, index);
+    claim member = spkv_rows_claim(members_of(pass->gallery), index);
     return spkv_claim_score(pass->session, &member, raw_score, error);
 }
 
@@ -57,9 +58,9 @@ static spkv_status score_block(search *pass, spkv_error *error) {
         }
         return SPKV_OK;
     }
-    const cohort_statistics *norms = (const cohort_statistics *)gallery->norms.data + pass->first;
+    const cohort_statistics *norms = cell_of(members_of(gallery), COLUMN_NORM, pass->first);
     cohort_statistics own = statistics_of(&seen->side);
-    spkv_cosines(&gallery->vectors.table, pass->session->core.context.kernels, pass->first,
+    spkv_cosines(&members_of(gallery)->vectors, pass->session->core.context.kernels, pass->first,
                  pass->count, &seen->query, pass->raw_scores);
     for (size_t i = 0; i < pass->count; i++)
         pass->scores[i] = as_norm(pass->raw_scores[i], norms[i], own);
@@ -72,13 +73,13 @@ static match match_at(const search *pass, size_t i) {
 }
 
 static bool has_more(const search *pass) {
-    return pass->first + pass->count < pass->gallery->count;
+    return pass->first + pass->count < members_of(pass->gallery)->count;
 }
 
 static spkv_status next_block(search *pass, spkv_error *error) {
     const spkv_gallery *gallery = pass->gallery;
     pass->first += pass->count;
-    pass->count = MIN(gallery->count - pass->first, (size_t)SEARCH_BLOCK);
+    pass->count = MIN(members_of(gallery)->count - pass->first, (size_t)SEARCH_BLOCK);
     TRY(score_block(pass, error));
     while (pass->peer_count < peers_in(gallery)) {
         size_t place = peer_index(gallery, pass->peer_count) - pass->first;
@@ -90,7 +91,7 @@ static spkv_status next_block(search *pass, spkv_error *error) {
 
 static spkv_status trial_of(const search *pass, size_t index, float raw_score, trial *attempt,
                             spkv_error *error) {
-    claim member = spkv_gallery_claim(pass->gallery, index);
+    claim member = spkv_rows_claim(members_of(pass->gallery), index);
     return spkv_claim_trial(pass->session, &member, raw_score, attempt, error);
 }
 
@@ -112,14 +113,11 @@ static spkv_status find_peer_level(const search *pass, float *level, spkv_error 
     return SPKV_OK;
 }
 
-spkv_status spkv_session_verify_among(spkv_session *session, const spkv_voiceprint *voiceprint,
-                                      const spkv_gallery *peers, spkv_result *result,
-                                      spkv_error *error) {
-    REQUIRE_STRUCT(result);
-    result->decision = SPKV_UNDECIDED;
+static spkv_status verify_among(spkv_session *session, const spkv_voiceprint *voiceprint,
+                                const spkv_gallery *peers, spkv_result *result, spkv_error *error) {
     TRY(begin_search(session, peers, error));
     search pass = {session, peers};
-    if (session->seen.quality.seconds > 0 && peers->count >= LEAST_PEERS)
+    if (session->seen.quality.seconds > 0 && members_of(peers)->count >= LEAST_PEERS)
         pass.peer_count = peers_in(peers);
     for (size_t i = 0; i < pass.peer_count; i++) {
         pass.peers[i].index = peer_index(peers, i);
@@ -167,13 +165,13 @@ static spkv_status decide_matches(const search *pass, const spkv_result *blank, 
     return SPKV_OK;
 }
 
-spkv_status spkv_session_verify_each(spkv_session *session, const spkv_gallery *gallery,
-                                     spkv_result *results, uint64_t capacity, spkv_error *error) {
-    REQUIRE(capacity >= spkv_gallery_count(gallery));
-    if (capacity) REQUIRE_STRUCT(results);
+static spkv_status verify_each(spkv_session *session, const spkv_gallery *gallery,
+                               spkv_result *results, uint64_t capacity, spkv_error *error) {
+    if (capacity < members_of(gallery)->count)
+        return FAIL(error, SPKV_ERROR_ARGUMENT, "the capacity is less than the gallery's count");
     TRY(begin_search(session, gallery, error));
     spkv_result blank = spkv_session_describe(session);
-    for (blank.index = 0; blank.index < gallery->count; blank.index++)
+    for (blank.index = 0; blank.index < members_of(gallery)->count; blank.index++)
         store_result(results, (size_t)blank.index, &blank);
     if (blank.speech_seconds == 0) return SPKV_OK;
     search pass = {session, gallery};
@@ -185,7 +183,7 @@ spkv_status spkv_session_verify_each(spkv_session *session, const spkv_gallery *
     float level;
     TRY(find_peer_level(&pass, &level, error));
     return decide_matches(&pass, &blank, spkv_session_rule(session, 1, level), results,
-                          gallery->count, error);
+                          members_of(gallery)->count, error);
 }
 
 static bool is_worse(match a, match b) {
@@ -232,7 +230,7 @@ static spkv_status follow_tail(const search *pass, spkv_result *best, verdict_ru
     float llrs[TAIL_PEERS];
     for (size_t i = 0; i < TAIL_PEERS; i++) runners_up[i] = match_in(result_at(best, i + 1));
     TRY(ratios_of(pass, runners_up, TAIL_PEERS, llrs, error));
-    double tail = spkv_tail_threshold(llrs, TAIL_PEERS, pass->gallery->count,
+    double tail = spkv_tail_threshold(llrs, TAIL_PEERS, members_of(pass->gallery)->count,
                                       spkv_session_rate(pass->session));
     double least = spkv_session_rule(pass->session, LARGE_GALLERY, -INFINITY).accept_from;
     rule->accept_from = fmax(least, tail - rule->penalty);
@@ -241,7 +239,7 @@ static spkv_status follow_tail(const search *pass, spkv_result *best, verdict_ru
 
 static spkv_status find_best(search *pass, spkv_result *results, size_t wanted, verdict_rule *rule,
                              spkv_error *error) {
-    size_t members = pass->gallery->count;
+    size_t members = members_of(pass->gallery)->count;
     bool large = members > LARGE_GALLERY && pass->session->core.calibration;
     spkv_result own[TAIL_PEERS + 1];
     own->size = sizeof *own;
@@ -255,22 +253,18 @@ static spkv_status find_best(search *pass, spkv_result *results, size_t wanted, 
     return large ? follow_tail(pass, best, rule, error) : SPKV_OK;
 }
 
-spkv_status spkv_session_identify(spkv_session *session, const spkv_gallery *gallery,
-                                  spkv_result *results, uint64_t capacity, uint64_t *count,
-                                  spkv_error *error) {
-    REQUIRE(count != NULL && capacity > 0);
-    REQUIRE_STRUCT(results);
-    *count = 0;
-    results->decision = SPKV_UNDECIDED;
+static spkv_status identify(spkv_session *session, const spkv_gallery *gallery,
+                            spkv_result *results, uint64_t capacity, uint64_t *count,
+                            spkv_error *error) {
     TRY(begin_search(session, gallery, error));
-    if (!gallery->count) return FAIL(error, SPKV_ERROR_NOT_FOUND, "nobody is enrolled");
+    if (!members_of(gallery)->count) return FAIL(error, SPKV_ERROR_NOT_FOUND, "nobody is enrolled");
     spkv_result blank = spkv_session_describe(session);
     if (blank.speech_seconds == 0) {
         store_result(results, 0, &blank);
         *count = 1;
         return SPKV_OK;
     }
-    size_t wanted = (size_t)MIN(capacity, gallery->count);
+    size_t wanted = (size_t)MIN(capacity, members_of(gallery)->count);
     search pass = {session, gallery};
     verdict_rule rule;
     TRY(find_best(&pass, results, wanted, &rule, error));
@@ -280,4 +274,50 @@ spkv_status spkv_session_identify(spkv_session *session, const spkv_gallery *gal
             result_at(results, i)->decision = SPKV_REJECT;
     *count = wanted;
     return SPKV_OK;
+}
+
+/* All of the above holds the gallery's lock and works in rows, which move when it changes. */
+static void name_members(const spkv_gallery *gallery, spkv_result *results, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        spkv_result *result = result_at(results, i);
+        result->index = spkv_roster_index(&gallery->members, (size_t)result->index);
+    }
+}
+
+spkv_status spkv_session_verify_among(spkv_session *session, const spkv_voiceprint *voiceprint,
+                                      const spkv_gallery *peers, spkv_result *result,
+                                      spkv_error *error) {
+    REQUIRE_STRUCT(result);
+    result->decision = SPKV_UNDECIDED;
+    REQUIRE(session != NULL && peers != NULL);
+    lock_shared(&peers->lock);
+    spkv_status status = verify_among(session, voiceprint, peers, result, error);
+    unlock(&peers->lock);
+    return status;
+}
+
+spkv_status spkv_session_verify_each(spkv_session *session, const spkv_gallery *gallery,
+                                     spkv_result *results, uint64_t capacity, spkv_error *error) {
+    REQUIRE(session != NULL && gallery != NULL);
+    if (capacity) REQUIRE_STRUCT(results);
+    lock_shared(&gallery->lock);
+    spkv_status status = verify_each(session, gallery, results, capacity, error);
+    if (status == SPKV_OK) name_members(gallery, results, members_of(gallery)->count);
+    unlock(&gallery->lock);
+    return status;
+}
+
+spkv_status spkv_session_identify(spkv_session *session, const spkv_gallery *gallery,
+                                  spkv_result *results, uint64_t capacity, uint64_t *count,
+                                  spkv_error *error) {
+    REQUIRE(count != NULL && capacity > 0);
+    REQUIRE_STRUCT(results);
+    *count = 0;
+    results->decision = SPKV_UNDECIDED;
+    REQUIRE(session != NULL && gallery != NULL);
+    lock_shared(&gallery->lock);
+    spkv_status status = identify(session, gallery, results, capacity, count, error);
+    name_members(gallery, results, (size_t)*count);
+    unlock(&gallery->lock);
+    return status;
 }

@@ -22,6 +22,11 @@ spkv_status spkv_gallery_add_sample(spkv_gallery *gallery, spkv_store *store, ui
     return absent(error);
 }
 
+spkv_status spkv_gallery_follow(spkv_gallery *gallery, spkv_store *store, uint32_t share,
+                                uint32_t shares, spkv_gallery_report *report, spkv_error *error) {
+    return absent(error);
+}
+
 spkv_status spkv_store_put(spkv_store *store, const char *id, const spkv_voiceprint *voiceprint,
                            const spkv_model *model, int32_t mode, spkv_error *error) {
     return absent(error);

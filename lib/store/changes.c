@@ -7,8 +7,6 @@
 /* A gallery that is further behind than either of these loads afresh. */
 enum { KEPT_REVISIONS = 100000, MOST_SLOTS = 65536 };
 
-static size_t slots_in(const growing_array *slots) { return slots->size / sizeof(int64_t); }
-
 spkv_status spkv_changes_note(spkv_store *store, int64_t slot, spkv_error *error) {
     growing_array *slots = &store->changed_slots;
     if (slots->size && ((const int64_t *)slots->data)[slots_in(slots) - 1] == slot) return SPKV_OK;

@@ -113,12 +113,8 @@ spkv_status spkv_store_survey(spkv_store *store, uint64_t most, spkv_speaker_cal
 spkv_status spkv_store_count(spkv_store *store, uint64_t *count, spkv_error *error) {
     REQUIRE(store != NULL && count != NULL);
     TRY(spkv_store_begin(store, TO_READ, error));
-    int64_t found = 0;
-    spkv_status status = SPKV_OK;
-    if (store->db->version)
-        status = spkv_db_number(store->db, "SELECT count(*) FROM [speakers]", (parameters){0},
-                                &found, error);
-    TRY(spkv_store_end(store, status, error));
+    int64_t found;
+    TRY(spkv_store_end(store, spkv_records_count(store, &found, error), error));
     *count = (uint64_t)found;
     return SPKV_OK;
 }

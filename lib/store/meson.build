@@ -6,7 +6,8 @@ has_postgres = sqlite.found() and get_option('postgres')
 if sqlite.found()
   sources += process_sources + files(
     'backend.c', 'calibrations.c', 'changes.c', 'exchange.c', 'galleries.c', 'listing.c',
-    'models.c', 'notes.c', 'records.c', 'sqlite.c', 'sqlite_records.c', 'store.c', 'transaction.c')
+    'models.c', 'notes.c', 'records.c', 'renewal.c', 'sqlite.c', 'sqlite_records.c', 'store.c',
+    'transaction.c')
 else
   sources += files('absent.c')
 endif

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "model/builtin.h"
+#include "speaker/rows.h"
 #include "store/store.h"
 
 typedef struct {
@@ -51,7 +52,32 @@ static spkv_status load(spkv_store *store, uint64_t fingerprint, int64_t checksu
     return FAIL(error, SPKV_ERROR_DAMAGED, "its row holds another");
 }
 
+/* The rate changes no entry, and every calibration vouches for this one. */
+static spkv_status start_engine(kept_model *kept, spkv_options *options, spkv_error *error) {
+    TRY(spkv_options_set_number(options, "false-accept", 0.5, error));
+    spkv_setup setup = {.size = sizeof setup, .model = kept->model, .options = options};
+    TRY(spkv_engine_init(&kept->core, &setup, error));
+    kept->entry_key = spkv_entry_key(&kept->core);
+    return kept->entry_key ? spkv_engine_equip(&kept->core, error) : SPKV_OK;
+}
+
+spkv_status spkv_stored_model_equip(kept_model *kept, spkv_error *error) {
+    if (kept->is_equipped) return SPKV_OK;
+    spkv_options *options;
+    TRY(spkv_options_create(&options, error));
+    spkv_status status = start_engine(kept, options, NULL);
+    spkv_options_free(options);
+    /* A model whose strategy this build lacks can still be stored. */
+    kept->is_equipped = status != SPKV_ERROR_MEMORY;
+    if (status == SPKV_OK) return SPKV_OK;
+    spkv_engine_release(&kept->core);
+    kept->core = (engine){0};
+    kept->entry_key = 0;
+    return kept->is_equipped ? SPKV_OK : FAIL_MEMORY(error);
+}
+
 static void forget(kept_model *kept) {
+    spkv_engine_release(&kept->core);
     spkv_model_free(kept->model);
     *kept = (kept_model){0};
 }

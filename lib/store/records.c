@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "speaker/rows.h"
 #include "store/store.h"
 
 #define DAMAGED_PREFIX "damaged#"
@@ -116,11 +117,22 @@ spkv_status spkv_record_remove(spkv_store *store, const char *id, spkv_error *er
     return erase(&old, error);
 }
 
+spkv_status spkv_records_count(spkv_store *store, int64_t *count, spkv_error *error) {
+    *count = 0;
+    if (!store->db->version) return SPKV_OK;
+    return spkv_db_number(store->db, "SELECT count(*) FROM [speakers]", (parameters){0}, count,
+                          error);
+}
+
 spkv_status spkv_record_write(spkv_store *store, record new, const spkv_voiceprint *voiceprint,
                               kept_model *model, spkv_error *error) {
     database *db = store->db;
     note fresh = {.fingerprint = model->model->info.fingerprint};
     growing_array saved = {0};
+    char entry[MAX_ENTRY];
+    TRY(spkv_stored_model_equip(model, error));
+    if (model->entry_key && spkv_entry_make(&model->core, voiceprint, entry, NULL) == SPKV_OK)
+        fresh = (note){fresh.fingerprint, model->entry_key, {entry, spkv_entry_size(&model->core)}};
     if (new.slot) TRY(spkv_changes_note(store, new.slot, error));
     spkv_status status = spkv_note_write(&fresh, new.id, &saved) ? SPKV_OK : FAIL_MEMORY(error);
     new.voiceprint = (span){voiceprint->data, voiceprint->size};
@@ -136,7 +148,7 @@ static spkv_status check_repeat(spkv_store *store, const char *id, int64_t slot,
                                 const spkv_voiceprint *voiceprint, bool *repeats,
                                 spkv_error *error) {
     const int64_t *changed = store->changed_slots.data;
-    size_t left = store->changed_slots.size / sizeof *changed;
+    size_t left = slots_in(&store->changed_slots);
     while (left && changed[left - 1] != slot) left--;
     if (!left) return SPKV_OK;
     spkv_voiceprint *first;

@@ -1,4 +1,4 @@
-/* What a store means, on any back end. Every call below the first two is made in a transaction. */
+/* What a store means, on any back end. Calls are made in a transaction, unless they say not. */
 #ifndef SPKV_STORE_STORE_H
 #define SPKV_STORE_STORE_H
 
@@ -13,6 +13,10 @@ enum { KEPT_MODELS = 8 };
 typedef struct {
     spkv_model *model;
     int64_t checksum, last_serial;
+    /* Its usual set-up, whose gallery entries are kept in the notes, once it is equipped. */
+    bool is_equipped;
+    uint64_t entry_key; /* 0 if there are none to keep */
+    engine core;
 } kept_model;
 
 struct spkv_store {
@@ -46,6 +50,12 @@ typedef struct {
 bool spkv_note_write(const note *from, span id, growing_array *bytes);
 /* False if the record has none, or if the note or the id is damaged. */
 bool spkv_note_read(const record *stored, note *found);
+
+/* renewal.c */
+
+/* Makes transactions of its own. It is only for speed, and so gives up at the first failure. */
+void spkv_notes_renew(spkv_store *store, uint64_t fingerprint, uint64_t key,
+                      const growing_array *outdated);
 
 /* records.c */
 
@@ -81,6 +91,7 @@ spkv_status spkv_records_put(spkv_store *store, const char *const *ids,
                              const spkv_voiceprint *const *voiceprints, uint64_t count,
                              const spkv_model *given, int32_t mode, spkv_error *error);
 spkv_status spkv_record_remove(spkv_store *store, const char *id, spkv_error *error);
+spkv_status spkv_records_count(spkv_store *store, int64_t *count, spkv_error *error);
 
 /* models.c */
 
@@ -93,13 +104,8 @@ spkv_status spkv_stored_model(spkv_store *store, uint64_t fingerprint, kept_mode
 /* Makes sure that the store has the model: `given` if that is not NULL, or else a built-in one. */
 spkv_status spkv_stored_model_keep(spkv_store *store, uint64_t fingerprint, const spkv_model *given,
                                    rivalry rule, kept_model **kept, spkv_error *error);
+spkv_status spkv_stored_model_equip(kept_model *kept, spkv_error *error);
 void spkv_stored_models_forget(spkv_store *store);
-
-static inline int64_t container_checksum(const void *data, size_t size) {
-    int64_t checksum;
-    memcpy(&checksum, (const char *)data + size - CONTAINER_TRAILER, sizeof checksum);
-    return checksum;
-}
 
 /* calibrations.c */
 
@@ -118,6 +124,8 @@ spkv_status spkv_calibration_retire(spkv_store *store, int64_t checksum, spkv_er
 typedef struct {
     int64_t revision, stamp;
 } store_moment;
+
+static inline size_t slots_in(const growing_array *slots) { return slots->size / sizeof(int64_t); }
 
 spkv_status spkv_changes_note(spkv_store *store, int64_t slot, spkv_error *error);
 /* Before a commit. */

@@ -117,9 +117,42 @@ static void the_rate_holds_for_the_whole_search(void **state) {
     spkv_calibration_free(calibration);
 }
 
+static void members_can_be_replaced_and_removed(void **state) {
+    (void)state;
+    const char *strategies[] = {"embedding", "full-band"};
+    for (size_t i = 0; i < COUNT_OF(strategies); i++) {
+        const spkv_setup *setup = setup_of(spkv_strategy_find(strategies[i]), "");
+        spkv_voiceprint *reader = enroll_speaker(setup, READER),
+                        *player = enroll_speaker(setup, CARD_PLAYER);
+        spkv_session *session = hear(setup, speech(READER, 3));
+        spkv_gallery *gallery;
+        OK(spkv_gallery_create, setup, &gallery);
+        const char *ids[] = {"gone", "twice", "twice", "stays", "twice"};
+        for (size_t n = 0; n < COUNT_OF(ids); n++) OK(spkv_gallery_add, gallery, ids[n], player);
+        OK(spkv_gallery_remove, gallery, spkv_gallery_id(gallery, 0));
+        EXPECT(SPKV_ERROR_NOT_FOUND, spkv_gallery_remove, gallery, "gone");
+        OK(spkv_gallery_replace, gallery, "twice", reader);
+        assert_int_equal(spkv_gallery_count(gallery), 2);
+        spkv_result best = best_match(session, gallery);
+        assert_close(best.score, verify_sound(setup, reader, speech(READER, 3)).score, 1e-5);
+        assert_string_equal(spkv_gallery_id(gallery, best.index), "twice");
+        OK(spkv_gallery_remove, gallery, "twice");
+        OK(spkv_gallery_replace, gallery, "new", player);
+        assert_int_not_equal(best_match(session, gallery).decision, SPKV_ACCEPT);
+        assert_null(spkv_gallery_id(gallery, best.index));
+        assert_string_equal(spkv_gallery_id(gallery, 3), "stays");
+        assert_string_equal(spkv_gallery_id(gallery, spkv_gallery_index(gallery, 1)), "new");
+        spkv_voiceprint_free(reader);
+        spkv_voiceprint_free(player);
+        spkv_session_free(session);
+        spkv_gallery_free(gallery);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_strategy_names_the_speaker_or_says_unknown),
+        cmocka_unit_test(members_can_be_replaced_and_removed),
         cmocka_unit_test(the_ranking_is_that_of_all_scores),
         cmocka_unit_test(the_rate_holds_for_the_whole_search)};
     return cmocka_run_group_tests(tests, NULL, NULL);

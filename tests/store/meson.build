@@ -1,4 +1,5 @@
-on_both = ['store', 'store_calibrations', 'store_damage', 'store_forks', 'store_sharing']
+on_both = ['store', 'store_calibrations', 'store_damage', 'store_forks', 'store_galleries',
+           'store_sharing']
 tests_folder = meson.current_source_dir() / '..'
 
 foreach name : on_both + ['store_faults', 'store_files', 'store_memory']
@@ -15,3 +16,7 @@ if is_variable('tool') and has_postgres
   test('store_drivers', python, args: [pytest, meson.current_source_dir()], env: driver_environment,
        suite: ['python', 'postgres'], timeout: 900)
 endif
+
+# Declared in every build, so that the linter knows its flags.
+executable('fuzz_record', 'fuzz_record.c', dependencies: insides, link_args: '-fsanitize=fuzzer',
+           build_by_default: get_option('fuzzers'))

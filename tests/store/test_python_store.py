@@ -1,5 +1,8 @@
 """spkv.Store, on both back ends."""
 
+import signal
+import sys
+
 import pytest
 import spkv
 
@@ -62,3 +65,56 @@ def test_a_sample_is_fixed_and_passes_over_other_models(filled, owner, takes):
 
     assert sample(64) == ["1", "12", "2"]
     assert len(sample(2)) == 2 and sample(2) == sample(2) and sample(0) == []
+
+
+@pytest.mark.parametrize("listing", [spkv.Store.ids, spkv.Store.speakers])
+def test_ctrl_c_in_a_listing_is_an_interrupt(filled, listing):
+    entered = []
+
+    def interrupt_second_callback(frame, event, _):
+        if event == "call" and frame.f_code.co_name == "collect":
+            entered.append(frame)
+            if len(entered) == 2:
+                signal.raise_signal(signal.SIGINT)
+
+    sys.setprofile(interrupt_second_callback)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            listing(filled)
+    finally:
+        sys.setprofile(None)
+    assert len(listing(filled)) == 3
+
+
+def test_a_gallery_follows(filled, owner, call):
+    gallery = spkv.Gallery()
+    assert gallery.follow(filled).reloaded
+    filled.remove("1", "2")
+    filled.put("new", owner)
+    report = gallery.follow(filled)
+    assert (report.reloaded, report.put, report.removed) == (False, 1, 2)
+    assert sorted(gallery) == ["12", "new"] and gallery[-1] in filled
+    assert sorted(speaker for speaker, _ in call.identify(gallery, 5)) == ["12", "new"]
+
+
+def test_a_gallery_of_ones_own_changes_by_id(owner, call):
+    gallery = spkv.Gallery()
+    for speaker in ("a", "b", "b"):
+        gallery.replace(speaker, owner)
+    gallery.remove("a")
+    assert list(gallery) == ["b"]
+    with pytest.raises(IndexError):
+        gallery[0]
+
+
+def test_a_handle_of_another_kind_is_refused(filled, owner, call):
+    for misuse in (
+        lambda: filled.put_batch({"a": call}),
+        lambda: filled.update("1", owner, owner, owner),
+        lambda: filled.change("1", lambda _: call),
+        lambda: spkv.Gallery().follow(owner),
+        lambda: spkv.Gallery().add_sample(owner),
+        lambda: spkv.Gallery().replace("a", filled),
+    ):
+        with pytest.raises(TypeError, match="is needed"):
+            misuse()

@@ -82,8 +82,19 @@ static const char *assert_only_the_victim_is_lost(void) {
     assert_message(found.damaged);
     OK(spkv_store_export, store, ((const char *[]){"before", "later"}), 2, &bytes);
     spkv_bytes_free(bytes);
+    /* A sound note still finds the victim, under the right name. */
+    spkv_gallery_report report = {.size = sizeof report};
     OK(spkv_gallery_create, NULL, &gallery);
-    EXPECT(SPKV_ERROR_DAMAGED, spkv_gallery_add_store, gallery, store);
+    OK(spkv_gallery_follow, gallery, store, 0, 1, &report);
+    assert_true(report.put + report.damaged == 3 && report.damaged <= 1);
+    for (uint64_t i = 0; i < report.put; i++) {
+        char id[2048] = "|";
+        append_id(id, spkv_gallery_id(gallery, i));
+        assert_non_null(strstr(report.damaged ? "|before|later|" : "|before|later|" VICTIM "|", id));
+    }
+    spkv_gallery_free(gallery);
+    OK(spkv_gallery_create, NULL, &gallery);
+    EXPECT(report.damaged ? SPKV_ERROR_DAMAGED : SPKV_OK, spkv_gallery_add_store, gallery, store);
     assert_message(found.damaged);
     spkv_gallery_free(gallery);
     return found.damaged;
@@ -132,6 +143,11 @@ static void a_damaged_note_costs_nobody(void **state) {
     flip(NOTE, 10, 0);
     assert_string_equal(survey().sound, VICTIM "|before|later|");
     assert_holds(store, VICTIM, reader);
+    spkv_gallery *gallery;
+    OK(spkv_gallery_create, NULL, &gallery);
+    OK(spkv_gallery_add_store, gallery, store);
+    assert_int_equal(spkv_gallery_count(gallery), 3);
+    spkv_gallery_free(gallery);
 }
 
 static void a_damaged_id_shows_in_a_store_of_the_first_release(void **state) {
