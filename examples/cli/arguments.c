@@ -21,6 +21,7 @@ static const struct {
     {TAKES, "takes", "N", "clips of each speaker to enrol from a single list (3)"},
     {REPLACE, "replace", NULL, "replace an id that is already enrolled"},
     {ADD, "add", NULL, "top up an id that is already enrolled"},
+    {MOVE, "move", NULL, "enrol anew with --model, if the old voiceprint clearly accepts"},
     {ADAPT, "adapt", NULL, "after a clear accept, let the voiceprint learn from the audio"},
     {TOP, "top", "N", "how many matches to print (3)"},
     {MODELS, "models", NULL, "also print each speaker's model and strategy"},

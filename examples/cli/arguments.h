@@ -23,6 +23,7 @@ enum {
     REPLACE = 'R',
     ADD = 'A',
     ADAPT = 'a',
+    MOVE = 'v',
     TOP = 'n',
     NOISE = 'N',
     SNR = 'B',

@@ -1,5 +1,7 @@
 /* enroll. */
 
+#include <stdlib.h>
+
 #include "audio.h"
 #include "commands.h"
 #include "output.h"
@@ -8,6 +10,8 @@
 static const char *advice_for(int32_t reason) {
     if (reason == SPKV_REASON_NO_SPEECH) return "please speak";
     if (reason == SPKV_REASON_TOO_NOISY) return "too noisy; move closer";
+    if (reason == SPKV_REASON_UNFAMILIAR_AUDIO)
+        return "unlike a voice; speak aloud, check the rate";
     return reason == SPKV_REASON_CLIPPED ? "too loud; lower the gain" : "keep talking";
 }
 
@@ -65,7 +69,37 @@ static void report(const char *id, const spkv_voiceprint *voiceprint, bool json)
                info.takes == 1 ? "" : "s");
 }
 
+static int move(const arguments *given) {
+    const char *id = given->operands[0];
+    if (option(given, ADD) || option(given, REPLACE) || given->operand_count != 2)
+        fail("--move takes one recording, and neither --add nor --replace");
+    if (!option(given, MODEL) && !option(given, STRATEGY))
+        fail("--move needs the --model or --strategy to move to");
+    spkv_store *store = open_store(given, SPKV_STORE_EXISTING);
+    spkv_voiceprint *old, *moved;
+    spkv_model *stored;
+    check(spkv_store_get(store, id, &old, &stored, &last_error));
+    arguments as_enrolled = *given;
+    as_enrolled.options[MODEL].count = as_enrolled.options[STRATEGY].count = 0;
+    verifier from = verifier_for(&as_enrolled, old, stored);
+    verifier to = verifier_open(given, option(given, STRATEGY), NULL);
+    clip sound = clip_read(given->operands[1]);
+    check_for(sound.name, spkv_voiceprint_move(old, &from.setup, &to.setup, &sound.format,
+                                               sound.samples, sound.count, &moved, &last_error));
+    check(spkv_store_update_with_model(store, id, old, moved, to.model, &last_error));
+    store_has_changed();
+    report(id, moved, given->json);
+    free(sound.samples);
+    spkv_store_free(store);
+    spkv_voiceprint_free(moved);
+    spkv_voiceprint_free(old);
+    verifier_close(&from);
+    verifier_close(&to);
+    return 0;
+}
+
 int run_enroll(const arguments *given) {
+    if (option(given, MOVE)) return move(given);
     const char *id = given->operands[0];
     bool adding = option(given, ADD), replacing = option(given, REPLACE);
     if (adding && replacing) fail("give --add or --replace, not both");

@@ -16,7 +16,7 @@ typedef struct {
 } command;
 
 static const command commands[] = {
-    {"enroll", run_enroll, 2, ANY, "dRA" SETUP RAW, "--store FILE ID AUDIO...",
+    {"enroll", run_enroll, 2, ANY, "dRAv" SETUP RAW, "--store FILE ID AUDIO...",
      "make a voiceprint from three takes of a pass phrase, or 5 s of speech",
      "--store voices.db alice take1.wav take2.wav take3.wav"},
     {"verify", run_verify, 2, 2, "daj" SETUP RAW, "--store FILE ID AUDIO",

@@ -131,7 +131,7 @@ static void adaptation_learns_from_the_owner_within_bounds(void **state) {
         const spkv_setup *setup = setup_of(strategy, "");
         spkv_voiceprint *enrolled = enroll_speaker(setup, READER),
                         *current = enroll_speaker(setup, READER), *next;
-        spkv_session *owner = hear(setup, speech(READER, 1)),
+        spkv_session *owner = hear(setup, speech(READER, 3)),
                      *other = hear(setup, speech(CARD_PLAYER, 3));
         double scores[41];
         for (int round = 0; round <= 40; round++) {

@@ -90,31 +90,28 @@ static void the_ranking_is_that_of_all_scores(void **state) {
     spkv_voiceprint_free(reader);
 }
 
-static void the_rate_holds_for_the_whole_search(void **state) {
+static void a_gallery_of_any_size_gets_a_decision(void **state) {
     (void)state;
-    spkv_calibration *calibration;
-    spkv_calibration_info info = {.size = sizeof info};
-    OK(spkv_calibration_from_setup, NULL, &calibration);
-    OK(spkv_calibration_describe, calibration, &info);
     spkv_voiceprint *reader = enroll_speaker(NULL, READER);
-    spkv_session *session = hear(NULL, speech(READER, 0));
+    spkv_session *session = hear(NULL, speech(READER, 3)),
+                 *stranger = hear(NULL, speech(CARD_PLAYER, 3));
     spkv_gallery *gallery;
     OK(spkv_gallery_create, NULL, &gallery);
     OK(spkv_gallery_add, gallery, "reader", reader);
     OK(spkv_gallery_add, gallery, "twin", reader);
-    add_strangers(gallery, reader, (size_t)(0.01 / info.strictest_rate) - 3);
-    spkv_result best[2] = {{.size = sizeof *best}};
-    uint64_t count;
-    OK(spkv_session_identify, session, gallery, best, 2, &count);
-    assert_true(best[0].decision == SPKV_ACCEPT && best[1].decision == SPKV_REJECT);
-    add_strangers(gallery, reader, 3);
-    OK(spkv_session_identify, session, gallery, best, 2, &count);
-    assert_true(best->decision == SPKV_UNDECIDED && best->reason == SPKV_REASON_GALLERY_TOO_LARGE &&
-                best->index == 0);
+    for (size_t size = 5; size <= 5000; size *= 10) {
+        add_strangers(gallery, reader, size - spkv_gallery_count(gallery));
+        spkv_result best[2] = {{.size = sizeof *best}};
+        uint64_t count;
+        OK(spkv_session_identify, session, gallery, best, 2, &count);
+        assert_true(best[0].decision == SPKV_ACCEPT && best[0].index == 0);
+        assert_int_equal(best[1].decision, SPKV_REJECT);
+        assert_int_not_equal(best_match(stranger, gallery).decision, SPKV_ACCEPT);
+    }
+    spkv_session_free(stranger);
     spkv_session_free(session);
     spkv_gallery_free(gallery);
     spkv_voiceprint_free(reader);
-    spkv_calibration_free(calibration);
 }
 
 static void members_can_be_replaced_and_removed(void **state) {
@@ -154,6 +151,6 @@ int main(void) {
         cmocka_unit_test(every_strategy_names_the_speaker_or_says_unknown),
         cmocka_unit_test(members_can_be_replaced_and_removed),
         cmocka_unit_test(the_ranking_is_that_of_all_scores),
-        cmocka_unit_test(the_rate_holds_for_the_whole_search)};
+        cmocka_unit_test(a_gallery_of_any_size_gets_a_decision)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

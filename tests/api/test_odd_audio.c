@@ -280,10 +280,7 @@ static void the_same_speech_scores_the_same(void **state) {
         const spkv_setup *setup = setup_of(strategy, "");
         spkv_voiceprint *reader = enroll_speaker(setup, READER);
         double plain = verify_sound(setup, reader, clip).raw_score;
-        double gap = (plain + verify_sound(setup, reader, speech(READER, 4)).raw_score -
-                      verify_sound(setup, reader, speech(CARD_PLAYER, 3)).raw_score -
-                      verify_sound(setup, reader, high_voice()).raw_score) /
-                     2;
+        double gap = plain - verify_sound(setup, reader, speech(CARD_PLAYER, 3)).raw_score;
         /* Its noise model is made from the pauses, so it feels the loss of a lead-in more. */
         double allowed = strcmp(strategy->name, "reliable-selection") == 0 ? 0.08 : 0.05;
         for (size_t i = 0; i < COUNT_OF(forms) + COUNT_OF(stereo); i++) {

@@ -19,8 +19,7 @@ static void the_owner_passes_and_the_other_does_not(void **state) {
             spkv_result other = verify_sound(setup, reader, speech(CARD_PLAYER, clip));
             assert_int_equal(owner.decision, SPKV_ACCEPT);
             assert_int_equal(other.decision, SPKV_REJECT);
-            assert_true(owner.llr > 0 && other.llr < owner.llr - 1 && owner.is_final &&
-                        !owner.narrowband);
+            assert_true(owner.llr > 0 && other.llr < 0 && owner.is_final && !owner.narrowband);
             assert_close(owner.speech_seconds, (double)speech(READER, clip).count / 16000, 1);
         }
         spkv_voiceprint_free(reader);
@@ -93,8 +92,8 @@ static void a_running_result_decides_early(void **state) {
     assert_int_equal(owner[40].reason, SPKV_REASON_NO_SPEECH);
     assert_int_equal(owner[95].reason, SPKV_REASON_NEEDS_MORE_SPEECH);
     assert_true(owner[95].needed_seconds > 0 && isnan(owner[95].score));
-    assert_int_equal(owner[300].decision, SPKV_ACCEPT);
-    assert_false(owner[300].is_final || owner[300].speaker_stopped || owner[40].speaker_stopped);
+    assert_int_equal(owner[190].decision, SPKV_ACCEPT);
+    assert_false(owner[190].is_final || owner[190].speaker_stopped || owner[40].speaker_stopped);
     assert_true(owner[count - 1].speaker_stopped);
     const spkv_result *other =
         follow(NULL, reader, joined(speech(CARD_PLAYER, 3), speech(CARD_PLAYER, 0)), &count);

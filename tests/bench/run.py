@@ -128,8 +128,8 @@ def tool(work):
         stdout=subprocess.DEVNULL,
     )
     starts = {"`spkv verify`": [TOOL, "verify", "--store", work / "s.db", "a", FILES[1]]}
-    if shutil.which("sndfile-info"):
-        starts["`sndfile-info`"] = ["sndfile-info", FILES[1]]
+    if shutil.which("ffprobe"):
+        starts["`ffprobe`"] = ["ffprobe", "-v", "error", FILES[1]]
     rows = [
         [
             name,

@@ -49,13 +49,20 @@ def test_score_is_what_verify_says(tool, store, reader, cards, tmp_path):
         )
 
 
+def test_only_the_owner_moves_to_another_model(tool, store, reader, cards, tmp_path):
+    move = ("enroll", *store, "--move", "--strategy", "full-band", "reader")
+    before = (tmp_path / "voices.db").read_bytes()
+    assert "clear accept" in tool.error(*move, "--set", "enroll-seconds=1", cards[4])
+    assert "--model or --strategy" in tool.error("enroll", *store, "--move", "reader", reader[0])
+    assert (tmp_path / "voices.db").read_bytes() == before
+    assert tool.json(*move, reader[0])["takes"] == 1
+    assert "full-band" in str(tool.json("list", *store, "--models"))
+
+
 def test_an_id_is_replaced_or_topped_up_only_on_request(tool, store, reader, cards, tmp_path):
     before = (tmp_path / "voices.db").read_bytes()
     assert "--add" in tool.error("enroll", *store, "reader", *cards)
-    faster = {"input": cards[4].read_bytes()[44:]}
-    assert "another voice" in tool.error(
-        "enroll", *store, "--add", "--rate", 21333, "reader", "-", **faster
-    )
+    assert "another voice" in tool.error("enroll", *store, "--add", "reader", cards[4])
     assert "more seconds" in tool.error("enroll", *store, "brief", cards[0])
     assert "missing.wav" in tool.error("enroll", *store, "other", cards[4], "missing.wav")
     assert (tmp_path / "voices.db").read_bytes() == before

@@ -102,7 +102,7 @@ def test_embeddings_from_many_threads(voice, other):
             pool.map(lambda clip: spkv.embed(clip, RATE), [voice[0], voice[3], other[4]] * 4)
         )
     np.testing.assert_array_equal(vectors[:3], vectors[9:])
-    assert vectors[0] @ vectors[1] > vectors[0] @ vectors[2] + 0.15
+    assert vectors[0] @ vectors[1] > vectors[0] @ vectors[2] + 0.3
 
 
 def test_features_and_training(voice, other):

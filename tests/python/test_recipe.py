@@ -70,4 +70,4 @@ def test_fine_tuning_resumes_and_yields_a_model(tmp_path, reader, cards, clips):
     assert [b"step 5 of 5" in run.stdout for run in runs] == [True, False]
     setup = spkv.Setup(model=spkv.Model.from_file(tmp_path / "own.model"))
     first, second, other = (spkv.embed(clips[i], 16000, setup) for i in (0, 3, 5))
-    assert first @ second > first @ other + 0.1
+    assert first @ second > first @ other + 0.3

@@ -75,11 +75,6 @@ sound speech(int speaker, int clip) {
 
 sound distant_stranger(void) { return read_pcm(SPEECH_FOLDER "/numbers.raw", 0); }
 
-sound high_voice(void) {
-    sound slow = resampled(speech(CARD_PLAYER, 3), 12000);
-    return (sound){slow.samples, slow.count, 16000};
-}
-
 sound silence(double seconds) {
     size_t count = (size_t)lround(seconds * 16000);
     return (sound){scratch(count, sizeof(float)), count, 16000};

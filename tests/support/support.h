@@ -51,9 +51,6 @@ sound speech(int speaker, int clip);
 /* A third person of that package, who sounds like neither. */
 sound distant_stranger(void);
 
-/* The card player, played a third faster: a voice that is clearly not the reader's. */
-sound high_voice(void);
-
 /* These live until the test program ends. */
 void *scratch(size_t count, size_t size);
 sound silence(double seconds);

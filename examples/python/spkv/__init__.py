@@ -7,7 +7,7 @@ from ._abi import FUNCTIONS as _FUNCTIONS
 from ._core import Error
 from ._data import Calibration, CalibrationInfo, Model, ModelInfo, Voiceprint, VoiceprintInfo
 from ._features import Extractor, Features, extract
-from ._gallery import Gallery
+from ._gallery import Gallery, GalleryReport
 from ._protocol import calibrate
 from ._setup import Setup
 from ._store import SpeakerInfo, Store
@@ -30,7 +30,7 @@ KERNELS: str = _FUNCTIONS["kernels_name"]().decode()
 
 __all__ = [
     "KERNELS", "Calibration", "CalibrationInfo", "Calibrator", "Context", "Enrollment", "Error",
-    "Extractor", "Features", "Gallery", "Model", "ModelInfo", "Progress", "Result", "Session",
+    "Extractor", "Features", "Gallery", "GalleryReport", "Model", "ModelInfo", "Progress", "Result", "Session",
     "Setup", "SpeakerInfo", "Store", "Strategy", "Trainer", "Voiceprint", "VoiceprintInfo",
     "calibrate", "embed", "enroll", "extract", "move", "score_matrix", "strategies", "verify",
 ]  # fmt: skip

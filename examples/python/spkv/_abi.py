@@ -171,6 +171,8 @@ HANDLE_ARGUMENTS: dict[str, dict[int, str]] = {
     "enrollment_add_session": {1: "session"},
     "gallery_create": {0: "setup"},
     "gallery_add": {2: "voiceprint"},
+    "gallery_replace": {2: "voiceprint"},
+    "gallery_follow": {1: "store"},
     "gallery_add_store": {1: "store"},
     "gallery_add_sample": {1: "store"},
     "store_put": {2: "voiceprint", 3: "model"},
