@@ -212,6 +212,22 @@ def test_without_speech_a_model_scores_and_does_not_decide(convert, tool, reader
     assert result["decision"] == "undecided" and 0.5 < result["score"] <= 1
 
 
+def test_with_speech_a_model_is_calibrated(convert, tool, reader, tmp_path):
+    # Each speaker is the reader at another speed.
+    for number, path in enumerate(reader[:3]):
+        samples = soundfile.read(path)[0][4000:44000]
+        for speaker in range(18):
+            (folder := tmp_path / f"speech/{speaker}").mkdir(parents=True, exist_ok=True)
+            soundfile.write(folder / f"{number}.wav", samples, 13000 + 400 * speaker)
+    assert "calibrating: 100 %" in convert("network.onnx --speech speech --out own.model")
+    assert spkv.Model.from_file(tmp_path / "own.model").info.calibrations == 1
+    store = "--store", "voices.db"
+    # One take, since random weights do not know that two are of one voice.
+    tool("enroll", *store, "--model", "own.model", "reader", reader[0])
+    result = tool.json("verify", *store, "reader", reader[3], "--false-accept", 0.3, status=None)
+    assert np.isfinite(result["llr"]) and result["reason"] != "uncalibrated"
+
+
 def test_bad_input_is_named_and_nothing_is_lost(convert, tmp_path):
     (tmp_path / "list").write_text("ann\tmissing.wav\n")
     before = (tmp_path / "network.onnx").read_bytes()

@@ -1,10 +1,12 @@
 """Quantises a speaker network in ONNX, checks it against ONNX Runtime, and calibrates it."""
 
 import argparse
+import os
 import sys
+from functools import partial
 from pathlib import Path
 
-from .. import Error, Model
+from .. import Error, Model, Setup, calibrate
 from . import ConversionError
 from .features import MAKERS, RATE
 from .voices import made_up_voice
@@ -35,7 +37,11 @@ def parse_arguments() -> argparse.Namespace:
         choices=MAKERS,
         help="whose the network was trained on, if the file does not say",
     )
-    return parser.parse_args()
+    parser.add_argument("--threads", type=int, default=os.cpu_count() or 1, metavar="N")
+    arguments = parser.parse_args()
+    if arguments.threads < 1:
+        parser.error("--threads must be at least 1")
+    return arguments
 
 
 def say(text: str) -> None:
@@ -64,6 +70,22 @@ def check(network: Network, model: Model, clips: list[Clip]) -> None:
         raise ConversionError(f"the model differs too much from the network (under {LEAST_COSINE})")
 
 
+def calibrated(model: Model, clips: list[Clip], threads: int) -> Model:
+    shown = 0
+
+    def show(done: float) -> None:
+        nonlocal shown
+        if (percent := int(done * 20) * 5) > shown:
+            say(f"calibrating: {percent} %")
+            shown = percent
+
+    say(f"calibrating on {len(dict(clips))} speakers, which takes minutes")
+    population = [(speaker, partial(read_audio, path)) for speaker, path in clips]
+    calibration = calibrate(Setup(model=model), [population], threads=threads, progress=show)
+    say(f"it vouches for false-accept rates down to {calibration.info.strictest_rate:.2g}")
+    return model.with_calibration(calibration)
+
+
 def convert(arguments: argparse.Namespace) -> None:
     check_output(arguments.out)
     clips = find_clips(arguments.speech) if arguments.speech else []
@@ -72,6 +94,8 @@ def convert(arguments: argparse.Namespace) -> None:
     say(f"quantising, for {network.filters} filters as in --features {network.maker}")
     model = network.convert()
     check(network, model, clips)
+    if clips:
+        model = calibrated(model, clips, arguments.threads)
     model.save(arguments.out)
     say(f"wrote {arguments.out}")
     if not clips:
