@@ -53,6 +53,7 @@ typedef struct spkv_voiceprint spkv_voiceprint;
 typedef struct spkv_session spkv_session;
 typedef struct spkv_enrollment spkv_enrollment;
 typedef struct spkv_gallery spkv_gallery;
+typedef struct spkv_diarizer spkv_diarizer;
 typedef struct spkv_store spkv_store;
 typedef struct spkv_trainer spkv_trainer;
 typedef struct spkv_calibrator spkv_calibrator;
@@ -404,6 +405,33 @@ SPKV_API const char *spkv_gallery_id(const spkv_gallery *gallery, uint64_t index
 SPKV_API spkv_status spkv_gallery_copy_id(const spkv_gallery *gallery, uint64_t index, char *id,
                                           uint32_t capacity, spkv_error *error);
 SPKV_API void spkv_gallery_free(spkv_gallery *gallery);
+
+/* ---- Conversations --------------------------------------------------------------------------- */
+
+typedef struct spkv_turn {
+    uint32_t size;
+    uint32_t speaker; /* from 0, in the order in which they first speak */
+    uint64_t first_sample;
+    uint64_t end_sample;
+} spkv_turn;
+
+/* Finds who spoke when in one recording, with a strategy that has embeddings. `speakers` is how
+ * many there are, or 0 to find out. Unlike a session, it allocates as it is fed. */
+SPKV_API spkv_status spkv_diarizer_create(const spkv_setup *setup, const spkv_audio_format *format,
+                                          uint32_t speakers, spkv_diarizer **diarizer,
+                                          spkv_error *error);
+SPKV_API spkv_status spkv_diarizer_feed(spkv_diarizer *diarizer, const void *samples,
+                                        uint64_t count, spkv_error *error);
+/* Ends the audio, and counts what it found. The calls below need it. */
+SPKV_API spkv_status spkv_diarizer_finish(spkv_diarizer *diarizer, uint32_t *speakers,
+                                          uint64_t *turns, spkv_error *error);
+/* In the order of time. `turns` holds at least as many as there are. */
+SPKV_API spkv_status spkv_diarizer_turns(const spkv_diarizer *diarizer, spkv_turn *turns,
+                                         uint64_t capacity, spkv_error *error);
+/* A finished session of one speaker's voice alone, to enrol, verify or identify. */
+SPKV_API spkv_status spkv_diarizer_session(const spkv_diarizer *diarizer, uint32_t speaker,
+                                           spkv_session **session, spkv_error *error);
+SPKV_API void spkv_diarizer_free(spkv_diarizer *diarizer);
 
 /* ---- The store ------------------------------------------------------------------------------- */
 

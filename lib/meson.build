@@ -7,7 +7,7 @@ library_arguments = ['-fno-math-errno', '-fno-trapping-math', '-DSPKV_VERSION="@
 
 sources = []
 foreach folder : ['platform', 'base', 'kernels', 'frontend', 'gmm', 'network', 'scoring', 'calibration',
-                  'model', 'strategies', 'speaker', 'training', 'store']
+                  'model', 'strategies', 'speaker', 'conversation', 'training', 'store']
   subdir(folder)
 endforeach
 

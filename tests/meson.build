@@ -52,6 +52,7 @@ driver_environment = {
 }
 
 subdir('network')
+subdir('conversation')
 if sqlite.found()
   subdir('store')
 endif

@@ -25,6 +25,8 @@ static const struct {
     {ADAPT, "adapt", NULL, "after a clear accept, let the voiceprint learn from the audio"},
     {TOP, "top", "N", "how many matches to print (3)"},
     {MODELS, "models", NULL, "also print each speaker's model and strategy"},
+    {SPEAKERS, "speakers", "N", "how many people speak, if that is known"},
+    {TIMELINE, "timeline", "FILE", "draw the turns as SVG"},
     {NOISE, "noise", "PATH", "a noise file, or a folder of them"},
     {SNR, "snr", "DB,...", "signal-to-noise ratios at which to add it (10)"},
     {IMPULSE, "impulse", "PATH", "an impulse response, or a folder of them; can be repeated"},

@@ -35,6 +35,8 @@ enum {
     EMBEDDING = 'b',
     UNCALIBRATED = 'u',
     MODELS = 'M',
+    SPEAKERS = 'K',
+    TIMELINE = 'W',
     HELP = 'h',
     OPTION_LETTERS = 128
 };

@@ -8,6 +8,7 @@ int run_enroll(const arguments *given);
 int run_verify(const arguments *given);
 int run_identify(const arguments *given);
 int run_compare(const arguments *given);
+int run_diarize(const arguments *given);
 int run_list(const arguments *given);
 int run_remove(const arguments *given);
 int run_export(const arguments *given);

@@ -26,6 +26,9 @@ static const command commands[] = {
      "who is this? exits 0 someone, 1 unknown, 3 undecided", "--store voices.db --top 5 call.wav"},
     {"compare", run_compare, 2, 2, "j" SETUP RAW, "AUDIO AUDIO",
      "are these one voice? exits as verify does", "monday.wav friday.flac"},
+    {"diarize", run_diarize, 1, 1, "dKWj" SETUP RAW, "AUDIO",
+     "who spoke when? prints RTTM, with names from any --store",
+     "--store voices.db --timeline call.svg call.wav"},
     {"list", run_list, 0, 0, "dMj", "--store FILE", "print the enrolled ids", "--store voices.db"},
     {"remove", run_remove, 1, ANY, "d", "--store FILE ID...", "erase speakers",
      "--store voices.db alice"},
@@ -64,7 +67,7 @@ static void print_overview(FILE *out) {
 }
 
 static void protect_inputs(const command *chosen, const arguments *given) {
-    static const int outputs[] = {OUT, DET, HISTOGRAM};
+    static const int outputs[] = {OUT, DET, HISTOGRAM, TIMELINE};
     for (size_t i = 0; i < COUNT_OF(outputs); i++)
         if (option(given, outputs[i])) reserve_output(option(given, outputs[i]));
     /* The library opens these two. What calibrate saves is the model, with more in it. */

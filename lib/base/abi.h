@@ -23,6 +23,7 @@
     spkv_option_info: SIZE_THROUGH(spkv_option_info, maximum),                                     \
     spkv_protocol: SIZE_THROUGH(spkv_protocol, impulse_count),                                     \
     spkv_gallery_report: SIZE_THROUGH(spkv_gallery_report, damaged),                               \
+    spkv_turn: SIZE_THROUGH(spkv_turn, end_sample),                                                \
     spkv_job: SIZE_THROUGH(spkv_job, user_data),                                                   \
     spkv_strategy: SIZE_THROUGH(spkv_strategy, embed))
 /* clang-format on */

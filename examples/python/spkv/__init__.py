@@ -4,6 +4,7 @@ Calls release the GIL. Set SPKV_LIBRARY to use another libspkv than the one insi
 """
 
 from ._abi import FUNCTIONS as _FUNCTIONS
+from ._conversation import Diarizer, Turn, diarize
 from ._core import Error
 from ._data import Calibration, CalibrationInfo, Model, ModelInfo, Voiceprint, VoiceprintInfo
 from ._features import Extractor, Features, extract
@@ -34,3 +35,4 @@ __all__ = [
     "Setup", "SpeakerInfo", "Store", "Strategy", "Trainer", "Voiceprint", "VoiceprintInfo",
     "calibrate", "embed", "enroll", "extract", "move", "score_matrix", "strategies", "verify",
 ]  # fmt: skip
+__all__ += ["Diarizer", "Turn", "diarize"]
