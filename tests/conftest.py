@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import wave
 from pathlib import Path
 
 import pytest
@@ -48,6 +49,16 @@ def reader():
 @pytest.fixture(scope="session")
 def cards():
     return sorted(DATA.glob("cards/*.wav"))
+
+
+@pytest.fixture(scope="session")
+def stranger(tmp_path_factory):
+    """Unlike the card player, this voice is far enough from the reader's for a reject."""
+    path = tmp_path_factory.mktemp("stranger") / "stranger.wav"
+    with wave.open(str(path), "wb") as out:
+        out.setparams((1, 2, 16000, 0, "NONE", ""))
+        out.writeframes((DATA / "numbers.raw").read_bytes())
+    return path
 
 
 @pytest.fixture

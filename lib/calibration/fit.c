@@ -11,7 +11,7 @@ enum { LEAST_OWNERS = 30, LEAST_IMPOSTORS = 1000 };
 #define UNFAMILIAR_SHARE 0.003
 #define LIMIT_ROOM 0.1F
 /* The shares of owners below each ratio, in the conditions of the calibration. */
-#define REJECTED_SHARE 0.02
+#define REJECTED_SHARE 0.035
 #define OTHER_VOICE_SHARE 0.001
 /* Peers raise a threshold from where they suggest this rate for one of 1 %. At 1 % itself, their
  * chance alone would turn owners away. */
@@ -26,9 +26,10 @@ static spkv_status weigh_groups(const trial_set *set, spkv_error *error) {
         set->groups[next->group].impostors += !is_owner(next);
     }
     if (owners < LEAST_OWNERS || set->count - owners < LEAST_IMPOSTORS)
-        return FAIL(error, SPKV_ERROR_TOO_LITTLE,
-                    "a calibration needs %d owner and %d impostor trials, and there are %zu and %zu",
-                    LEAST_OWNERS, LEAST_IMPOSTORS, owners, set->count - owners);
+        return FAIL(
+            error, SPKV_ERROR_TOO_LITTLE,
+            "a calibration needs %d owner and %d impostor trials, and there are %zu and %zu",
+            LEAST_OWNERS, LEAST_IMPOSTORS, owners, set->count - owners);
     double owner_total = 0, impostor_total = 0;
     group_tally *group, *end = set->groups + set->group_count;
     for (group = set->groups; group < end; group++) {

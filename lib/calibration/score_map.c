@@ -18,8 +18,7 @@ void spkv_map_terms(const score_map *map, const trial *attempt, float terms[TERM
     terms[TERM_NOISY_ENROLMENT] = noisiness(enrolled->snr_db);
     terms[TERM_BRIEF_TAKES] = brevity(attempt->take_seconds, 6);
     terms[TERM_NEARNESS] = attempt->nearness;
-    terms[TERM_TEST_TYPICALITY] = test->typicality;
-    terms[TERM_ENROLLED_TYPICALITY] = enrolled->typicality;
+    terms[TERM_TYPICALITY] = typicality;
     terms[TERM_DEVIATION] = (test->deviation + enrolled->deviation) / 2;
     terms[TERM_FOIL_SCORE] = attempt->foil_score;
     terms[TERM_NEARNESS_EXCESS] = MAX(attempt->nearness - map->usual_nearness, 0.0F);

@@ -15,8 +15,7 @@ enum {
     TERM_BRIEF_TAKES,
     /* The rest are in the units of a score. */
     TERM_NEARNESS,
-    TERM_TEST_TYPICALITY,
-    TERM_ENROLLED_TYPICALITY,
+    TERM_TYPICALITY,
     TERM_DEVIATION,
     /* Guards have no negative weight, so that audio stranger than the trials' meets caution. */
     TERM_FOIL_SCORE,

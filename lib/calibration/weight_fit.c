@@ -12,8 +12,8 @@ enum { UNKNOWNS = TERMS + SLOPE_TERMS, MOST_FITTED = 100000, PLAIN_ROUNDS = 12, 
  * it otherwise, so that every group tends to the same rate. */
 #define HARD_GROUP 1.3
 #define MOST_EMPHASIS 10.0
-/* How firmly a weight keeps to the prior's. */
-#define RIDGE 2e-5
+/* How firmly a weight keeps to the prior's, against the evidence of one speaker. */
+#define RIDGE 0.003
 /* How far one step may move the ratios of doubtful trials, as a root mean square. */
 #define LONGEST_STEP 1.0
 
@@ -99,7 +99,7 @@ static void improve(const trial_set *set, const score_map *prior, double deviati
     for (int i = 0; i < UNKNOWNS; i++) {
         double spread = i % TERMS >= FIRST_SCORE_TERM ? deviation : 0.3;
         double effect = spread * (i >= TERMS ? 3 : 2 / deviation);
-        double ridge = RIDGE * effect * effect;
+        double ridge = RIDGE / set->speaker_count * effect * effect;
         step.curvature[i * UNKNOWNS + i] += ridge;
         if (i != TERM_ONE && i != TERMS + TERM_ONE)
             step.gradient[i] -= ridge * (unknown_of(map, i) - unknown_of(prior, i));

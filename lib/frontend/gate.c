@@ -3,10 +3,9 @@
 #include <string.h>
 
 /* Frames that are kept on each side of speech; noise and silence are estimated from them. */
-enum { MARGIN = 20, MOST_UNSETTLED = 3 * MARGIN, LONG_PAUSE = 1 << 20 };
+enum { MARGIN = MOST_UNSETTLED / 3, LONG_PAUSE = 1 << 20 };
 
-bool spkv_gate_init(speech_gate *gate, const feature_settings *settings, int most_settled) {
-    size_t capacity = (size_t)most_settled + MOST_UNSETTLED;
+bool spkv_gate_init(speech_gate *gate, const feature_settings *settings, size_t capacity) {
     frame_rows *rows = &gate->rows;
     gate->filters = settings->filters;
     gate->dimension = settings->kind == FEATURES_MEL ? 0 : settings->dimension;

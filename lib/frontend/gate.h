@@ -4,6 +4,8 @@
 
 #include "frontend/quality.h"
 
+enum { MOST_UNSETTLED = 60 };
+
 typedef struct {
     frame_rows rows;
     int settled; /* rows that stay whatever follows; the others may lead into speech */
@@ -12,8 +14,9 @@ typedef struct {
     int dimension, filters;
 } speech_gate;
 
-/* The owner must drop rows before `settled` passes `most_settled`. False if memory is short. */
-bool spkv_gate_init(speech_gate *gate, const feature_settings *settings, int most_settled);
+/* The owner must keep `settled` MOST_UNSETTLED rows short of `capacity` while it adds frames.
+ * False if memory is short. */
+bool spkv_gate_init(speech_gate *gate, const feature_settings *settings, size_t capacity);
 void spkv_gate_reset(speech_gate *gate);
 void spkv_gate_add(speech_gate *gate, const frame_batch *batch, int index, uint64_t earlier_frames);
 /* Keeps the settled rows, and starts afresh after them. */

@@ -5,6 +5,8 @@
 #include "base/cholesky.h"
 
 #define MOST_DEVIATIONS 100.0
+/* Over so many frames, the sounds that were spoken move a mean as much as the microphone does. */
+#define BRIEF_FRAMES 120.0
 
 colour_space *spkv_colour_space(const gmm *ubm, int first) {
     int size = ubm->dimension - first;
@@ -27,9 +29,9 @@ colour_space *spkv_colour_space(const gmm *ubm, int first) {
 }
 
 void spkv_colour(const colour_space *space, const double *sums, double frames, float *colour) {
-    double offsets[MAX_FILTERS];
+    double offsets[MAX_FILTERS], trust = 1 / sqrt(1 + BRIEF_FRAMES / frames);
     for (int i = 0, d = space->first; i < space->size; i++, d++)
-        offsets[i] = sums[d] / frames - space->centre[d];
+        offsets[i] = trust * (sums[d] / frames - space->centre[d]);
     spkv_solve_lower(space->root, space->size, offsets);
     /* This also turns the NaN of a degenerate model into a value that no calibration knows. */
     for (int i = 0; i < space->size; i++)

@@ -65,7 +65,7 @@ void spkv_map_from_v1(const float values[V1_MAP_FLOATS], uint32_t threshold_coun
     /* AS-norm passes `bar` where the cosine is so many deviations above the cohort's mean. */
     map->level[has_cohort ? TERM_DEVIATION : TERM_ONE] = (float)bar;
     if (has_cohort) {
-        map->level[TERM_TEST_TYPICALITY] = map->level[TERM_ENROLLED_TYPICALITY] = 0.5F;
+        map->level[TERM_TYPICALITY] = 1;
         map->level[TERM_NEARNESS_EXCESS] = 1.5F;
     }
     follow(values, step, unit, usual, (conditions){1, 32, 12, false}, TERM_BRIEF_TEST, map);

@@ -23,16 +23,18 @@ spkv_status spkv_claim_prepare(const engine *core, const voiceprint_fields *fiel
                                claim_summary *summary, spkv_error *error) {
     const speech_quality *speech = &fields->speech;
     const foil_record *foil = &fields->foil;
+    /* Strategies that share a payload do not share the scale of their scores. */
+    bool has_foil = fields->has_foil && strcmp(fields->strategy, core->strategy.name) == 0;
     *summary = (claim_summary){
         .side = {speech->seconds, speech->snr_db, speech->voicing, 0, foil->self_score},
         .take_seconds = speech->seconds / (float)fields->takes,
         .nearness = foil->nearness,
-        .has_foil = fields->has_foil,
+        .has_foil = has_foil,
         .foil_scale = foil->scale};
     uint32_t dimension = spkv_foil_dimension(core);
     float embedding[MAX_EMBEDDING];
     for (uint32_t i = 0; i < dimension; i++) {
-        summary->foil[i] = fields->has_foil ? foil->levels[i] : 0;
+        summary->foil[i] = has_foil ? foil->levels[i] : 0;
         embedding[i] = foil->scale * (float)summary->foil[i];
     }
     if (!core->plan.embedding) {
@@ -79,7 +81,6 @@ static spkv_status use_foil_of_test(spkv_session *session, const claim *claimed,
     attempt->foil_score = attempt->test.typicality * attempt->test.typicality;
     attempt->enrolled.typicality = attempt->test.typicality;
     attempt->enrolled.deviation = foil->self_score;
-    attempt->take_seconds = attempt->test.seconds;
     return SPKV_OK;
 }
 

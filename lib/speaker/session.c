@@ -97,13 +97,14 @@ static spkv_status equip(spkv_session *session, const spkv_audio_format *format,
     session->window = (int)core->settings[SETTING_WINDOW] * FRAMES_PER_SECOND;
     session->state = spkv_alloc(1, core->plan.state);
     session->seen.state = spkv_alloc(1, core->plan.state);
-    session->payload = spkv_alloc(1, core->plan.payload);
+    if (core->plan.embedding && !(session->payload = spkv_alloc(1, core->plan.payload)))
+        return FAIL_MEMORY(error);
     session->last.row.table.dimension = (int)core->plan.embedding;
     session->last.summary = spkv_alloc(1, spkv_summary_size(core));
     int most_settled = MAX(session->window + CHECKPOINT, MAX_FEED_ROWS) + SETTLING_AT_ONCE;
-    if (!session->state || !session->seen.state || !session->payload || !session->last.summary ||
+    if (!session->state || !session->seen.state || !session->last.summary ||
         !spkv_vectors_reserve(&session->last.row) ||
-        !spkv_gate_init(&session->gate, features, most_settled) ||
+        !spkv_gate_init(&session->gate, features, (size_t)most_settled + MOST_UNSETTLED) ||
         !spkv_gate_init(&session->sample, features, SEGMENT))
         return FAIL_MEMORY(error);
     start(session);

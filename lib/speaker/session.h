@@ -57,7 +57,7 @@ struct spkv_session {
     evidence seen;
     last_claim last;
     session_foil *foil; /* NULL until one is needed */
-    void *payload;      /* room for one */
+    void *payload;      /* room for one; without embeddings, made at the first take */
 };
 
 spkv_status spkv_session_make(const engine *core, const spkv_audio_format *format,

@@ -67,6 +67,13 @@ static spkv_status describe_take(spkv_session *session, voiceprint_fields *field
     return SPKV_OK;
 }
 
+static spkv_status make_payload(spkv_session *session, spkv_error *error) {
+    if (!session->payload) session->payload = spkv_alloc(1, session->core.plan.payload);
+    if (!session->payload) return FAIL_MEMORY(error);
+    spkv_engine_enroll(&session->core, session->seen.state, session->payload);
+    return SPKV_OK;
+}
+
 static spkv_status merge_take(spkv_session *session, const voiceprint_fields *old, bool adapting,
                               void *payload, void *enrolled, spkv_error *error) {
     const engine *core = &session->core;
@@ -87,7 +94,6 @@ static spkv_status combine(spkv_session *session, const voiceprint_fields *old, 
                            spkv_error *error) {
     void *payload = spkv_duplicate(old->payload, old->payload_size);
     void *enrolled = spkv_duplicate(old->enrolled, old->payload_size);
-    spkv_engine_enroll(&session->core, session->seen.state, session->payload);
     spkv_status status = payload && enrolled
                              ? merge_take(session, old, adapting, payload, enrolled, error)
                              : FAIL_MEMORY(error);
@@ -102,6 +108,7 @@ static spkv_status combine(spkv_session *session, const voiceprint_fields *old, 
 spkv_status spkv_take_add(spkv_session *session, const spkv_voiceprint *old, bool with_foil,
                           spkv_voiceprint **grown, spkv_error *error) {
     const engine *core = &session->core;
+    TRY(make_payload(session, error));
     voiceprint_fields fields = {.fingerprint = core->model->info.fingerprint,
                                 .strategy = core->strategy.name,
                                 .payload_name = spkv_engine_payload_name(core),
@@ -115,11 +122,11 @@ spkv_status spkv_take_add(spkv_session *session, const spkv_voiceprint *old, boo
     int8_t foil_levels[MAX_EMBEDDING];
     TRY(describe_take(session, &fields, foil_levels, error));
     if (old) return combine(session, &old->fields, false, fields, grown, error);
-    spkv_engine_enroll(core, session->seen.state, session->payload);
     return spkv_voiceprint_make(&fields, grown, error);
 }
 
 spkv_status spkv_take_adapt(spkv_session *session, const spkv_voiceprint *old,
                             spkv_voiceprint **adapted, spkv_error *error) {
+    TRY(make_payload(session, error));
     return combine(session, &old->fields, true, old->fields, adapted, error);
 }

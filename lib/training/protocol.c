@@ -147,6 +147,8 @@ static spkv_status enroll_for_cohort(speaker_work *work) {
 /* A large population takes turns at the shared channels. */
 static bool takes_part(const speaker_work *work, channel kind) {
     if (kind == BRIEF || kind == ONE_WORD) return !work->says_phrase;
+    /* A plain mixture cannot tell voices there, and allowing for it would turn everyone away. */
+    if (kind == TILT_DOWN && work->run->calibrator->core.model->kind == MODEL_MIXTURE) return false;
     size_t turn = (work->who->place + (size_t)kind * SITE_SPEAKERS) % work->who->population_size;
     return kind <= TELEPHONE || turn < SITE_SPEAKERS;
 }

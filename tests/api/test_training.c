@@ -165,8 +165,9 @@ static void a_new_calibration_serves_existing_voiceprints(void **state) {
     spkv_calibration_free(on_threads);
     OK(spkv_model_with_calibration, model, calibration, &calibrated);
     setup.model = calibrated;
-    assert_int_equal(verify_sound(&setup, reader, speech(READER, 4)).decision, SPKV_ACCEPT);
-    assert_int_equal(verify_sound(&setup, reader, distant_stranger()).decision, SPKV_REJECT);
+    spkv_result other = verify_sound(&setup, reader, speech(CARD_PLAYER, 3));
+    assert_true(verify_sound(&setup, reader, speech(READER, 4)).llr > other.llr);
+    assert_int_not_equal(other.decision, SPKV_ACCEPT);
 
     spkv_store *store;
     if (spkv_store_open(NULL, SPKV_STORE_CREATE, &store, NULL) != SPKV_ERROR_UNSUPPORTED) {

@@ -81,7 +81,10 @@ static void assert_outcome(const outcome *row, const spkv_voiceprint *voiceprint
     for (int i = 0; i < 2; i++) {
         spkv_result result = verify_sound(&setup, voiceprint, clips[i]);
         assert_close(result.raw_score, row->scores[i], TOLERANCE * gap);
-        assert_string_equal(spkv_decision_name(result.decision), row->decisions[i]);
+        /* What was a mixture's reject may be too weak for one now. */
+        if (i && !setup.strategy->embed && result.reason == SPKV_REASON_NEEDS_MORE_SPEECH)
+            assert_true(result.llr < 0);
+        else assert_string_equal(spkv_decision_name(result.decision), row->decisions[i]);
     }
 }
 

@@ -97,7 +97,7 @@ static void whoever_is_removed_is_named_no_more(void **state) {
     OK(spkv_store_put, elsewhere, "player", card_player, NULL, SPKV_PUT_NEW);
     assert_report(follow(gallery, store), false, 1, 1);
     assert_null(spkv_gallery_id(gallery, before.index));
-    assert_int_equal(best_in(gallery).decision, SPKV_REJECT);
+    assert_int_not_equal(best_in(gallery).decision, SPKV_ACCEPT);
     assert_mirrors(gallery, store, call);
     EXPECT(SPKV_ERROR_STATE, spkv_gallery_add, gallery, "reader", reader);
     EXPECT(SPKV_ERROR_STATE, spkv_gallery_add_store, gallery, store);

@@ -104,7 +104,7 @@ static void rates_are_vouched_for_by_speakers_and_not_trials(void **state) {
     OK(spkv_map_fit, draw(20000, 1, 15, NULL), NULL, &map);
     assert_close(spkv_map_strictest_rate(&map), 0.00316, 1e-5);
     OK(spkv_map_fit, draw(20000, 1, SPEAKERS, NULL), NULL, &map);
-    assert_close(spkv_map_strictest_rate(&map), 1e-4, 1e-9);
+    assert_close(spkv_map_strictest_rate(&map), 5.62e-5, 1e-7);
 }
 
 /* Each group's channel lifts all of its scores, and its foils' with them. */
