@@ -143,7 +143,8 @@ enum {
     SPKV_ALAW = 4  /* uint8_t, G.711 */
 };
 
-/* Channels are interleaved, and mixed into one. A count of samples is per channel. */
+/* Channels are interleaved, and mixed unless the option "channel" chooses one. A count of samples
+ * is per channel. */
 typedef struct spkv_audio_format {
     uint32_t size;
     uint32_t rate;     /* 8000 to 192000 */
@@ -231,7 +232,8 @@ enum {
     SPKV_REASON_CLIPPED = 4,
     SPKV_REASON_UNCALIBRATED = 5,      /* no calibration fits the set-up, or takes so short */
     SPKV_REASON_GALLERY_TOO_LARGE = 6, /* given by release 1.0 alone */
-    SPKV_REASON_UNFAMILIAR_AUDIO = 7   /* such as a whisper, a wrong sample rate or an effect */
+    SPKV_REASON_UNFAMILIAR_AUDIO = 7,  /* such as a whisper, a wrong sample rate or an effect */
+    SPKV_REASON_SEVERAL_VOICES = 8     /* on different channels: set the option "channel" */
 };
 
 typedef struct spkv_result {
@@ -416,7 +418,7 @@ typedef struct spkv_turn {
 } spkv_turn;
 
 /* Finds who spoke when in one recording, with a strategy that has embeddings. `speakers` is how
- * many there are, or 0 to find out. Unlike a session, it allocates as it is fed. */
+ * many there are, at most 64, or 0 to find out. Unlike a session, it allocates as it is fed. */
 SPKV_API spkv_status spkv_diarizer_create(const spkv_setup *setup, const spkv_audio_format *format,
                                           uint32_t speakers, spkv_diarizer **diarizer,
                                           spkv_error *error);

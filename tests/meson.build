@@ -20,7 +20,7 @@ foreach name : ['fitting', 'strategies', 'memory']
        suite: 'c', timeout: 600)
 endforeach
 
-api_tests = ['features', 'session', 'odd_audio', 'enrollment', 'decisions', 'files', 'gallery', 'training', 'damage', 'misuse']
+api_tests = ['features', 'session', 'odd_audio', 'enrollment', 'decisions', 'channels', 'files', 'gallery', 'training', 'damage', 'misuse']
 foreach name : api_tests
   test(name, executable('test_' + name, 'api/test_' + name + '.c', dependencies: [spkv_dep, support]),
        suite: 'c', timeout: 600, workdir: meson.current_source_dir())

@@ -40,6 +40,7 @@ static const struct {
     {SET, "set", "OPTION=VALUE", "a library option; can be repeated"},
     {FALSE_ACCEPT, "false-accept", "RATE", "share of impostors that may be accepted (0.01)"},
     {RATE, "rate", "HZ", "audio with no header is raw PCM at this rate"},
+    {CHANNEL, "channel", "N", "hear this one alone, from 1, as for one side of a call"},
     {CHANNELS, "channels", "N", "of raw PCM (1)"},
     {ENCODING, "encoding", "NAME", "of raw PCM: s16 (the default), f32, ulaw or alaw"},
     {THREADS, "threads", "N", "for work on many clips (all cores)"},

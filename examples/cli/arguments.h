@@ -15,6 +15,7 @@ enum {
     JSON = 'j',
     RATE = 'r',
     CHANNELS = 'c',
+    CHANNEL = 'l',
     ENCODING = 'e',
     OUT = 'o',
     ENROLL = 'E',

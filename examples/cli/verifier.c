@@ -16,6 +16,8 @@ spkv_options *options_from(const arguments *given) {
     check(spkv_options_create(&options, &last_error));
     for (size_t i = 0; i < given->options[SET].count; i++)
         set_option(options, given->options[SET].values[i]);
+    if (option(given, CHANNEL))
+        check(spkv_options_set_text(options, "channel", option(given, CHANNEL), &last_error));
     if (option(given, FALSE_ACCEPT))
         check(spkv_options_set_text(options, "false-accept", option(given, FALSE_ACCEPT),
                                     &last_error));

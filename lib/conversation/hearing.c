@@ -91,11 +91,13 @@ spkv_status spkv_hearing_init(hearing *ear, const spkv_setup *setup,
     const feature_settings *features = &core->model->features;
     TRY(spkv_frontend_create(features, core->context.kernels, format, take_batch, ear, &ear->front,
                              error));
+    TRY(spkv_frontend_choose_channel(ear->front, (uint32_t)core->settings[SETTING_CHANNEL], error));
     READ_STRUCT(&ear->format, format);
     TRY(spkv_engine_equip(core, error));
     ear->state = spkv_alloc(1, core->plan.state);
     ear->payload = spkv_alloc(1, core->plan.payload);
-    if (!ear->state || !ear->payload || !spkv_gate_init(&ear->gate, features, MOST_CUT_ROWS))
+    if (!ear->state || !ear->payload ||
+        !spkv_gate_init(&ear->gate, features, MOST_CUT_ROWS + MOST_UNSETTLED))
         return FAIL_MEMORY(error);
     spkv_gate_reset(&ear->gate);
     spkv_cutter_init(&ear->knife, core->context.kernels, features->filters);

@@ -50,7 +50,20 @@ uint64_t spkv_frontend_frame_end(const frontend *front, uint64_t frame) {
 
 double spkv_frontend_clipped_seconds(const frontend *front) {
     const spkv_audio_format *format = &front->decoder.format;
-    return (double)front->decoder.clipped / format->rate / format->channels;
+    return (double)front->decoder.clipped / format->rate /
+           (front->decoder.chosen ? 1 : format->channels);
+}
+
+spkv_status spkv_frontend_choose_channel(frontend *front, uint32_t channel, spkv_error *error) {
+    if (channel > front->decoder.format.channels)
+        return FAIL(error, SPKV_ERROR_OPTION, "channel %u is asked for, and the audio has %u",
+                    (unsigned)channel, (unsigned)front->decoder.format.channels);
+    front->decoder.chosen = channel;
+    return SPKV_OK;
+}
+
+bool spkv_frontend_mixes_talkers(const frontend *front) {
+    return spkv_sides_differ(front->decoder.sides, front->decoder.format.channels);
 }
 
 static bool build_tables(frontend *front, int rate) {

@@ -42,6 +42,10 @@ uint64_t spkv_frontend_frame_start(const frontend *front, uint64_t frame);
 uint64_t spkv_frontend_frame_end(const frontend *front, uint64_t frame);
 /* Time at full scale so far. */
 double spkv_frontend_clipped_seconds(const frontend *front);
+/* Channels count from 1, and 0 mixes them. Call it before any samples. */
+spkv_status spkv_frontend_choose_channel(frontend *front, uint32_t channel, spkv_error *error);
+/* Whether the channels that it has mixed hold different talkers. */
+bool spkv_frontend_mixes_talkers(const frontend *front);
 
 static inline const float *batch_features(const frame_batch *batch, int kind) {
     return kind == FEATURES_MEL ? batch->powers : batch->features;

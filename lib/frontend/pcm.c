@@ -34,7 +34,8 @@ bool spkv_pcm_init(pcm_decoder *decoder, const spkv_audio_format *format) {
 void spkv_pcm_free(pcm_decoder *decoder) { spkv_free(decoder->block); }
 
 void spkv_pcm_reset(pcm_decoder *decoder) {
-    decoder->clipped = decoder->block_position = 0;
+    decoder->clipped = decoder->block_position = decoder->window_samples = 0;
+    memset(decoder->sides, 0, sizeof decoder->sides);
     memset(decoder->channels, 0, sizeof decoder->channels);
     for (int c = 0; c < MAX_CHANNELS; c++) decoder->channels[c].sign = 1;
 }
@@ -143,10 +144,28 @@ static void revise_signs(pcm_decoder *decoder) {
     }
 }
 
+static void compare_sides(pcm_decoder *decoder) {
+    enum { STEP = 4 };
+    /* A difference over about 0.4 ms favours a voice over rumble and a DC offset. */
+    size_t lag = ROUND_UP(decoder->format.rate / 2500, STEP);
+    for (uint32_t c = 0; c < decoder->format.channels; c++) {
+        const float *x = decoder->block[c];
+        float energy[STEP] = {0};
+        for (size_t i = lag; i < MIX_BLOCK; i += STEP)
+            for (int j = 0; j < STEP; j++)
+                energy[j] += (x[i + j] - x[i + j - lag]) * (x[i + j] - x[i + j - lag]);
+        decoder->sides[c].energy += energy[0] + energy[1] + energy[2] + energy[3];
+    }
+    decoder->window_samples += MIX_BLOCK;
+    if (decoder->window_samples < decoder->format.rate / SIDE_WINDOWS_PER_SECOND) return;
+    decoder->window_samples = 0;
+    spkv_sides_close_window(decoder->sides, decoder->format.channels);
+}
+
 void spkv_pcm_decode(pcm_decoder *decoder, const void *samples, size_t count, float *out) {
     uint32_t channels = decoder->format.channels;
-    if (channels == 1) {
-        decode_channel(decoder, samples, 0, count, out);
+    if (channels == 1 || decoder->chosen) {
+        decode_channel(decoder, samples, decoder->chosen ? decoder->chosen - 1 : 0, count, out);
         return;
     }
     while (count) {
@@ -159,7 +178,10 @@ void spkv_pcm_decode(pcm_decoder *decoder, const void *samples, size_t count, fl
             for (size_t i = 0; i < part; i++) out[i] += weight * x[i];
         }
         decoder->block_position = (decoder->block_position + part) % MIX_BLOCK;
-        if (decoder->block_position == 0) revise_signs(decoder);
+        if (decoder->block_position == 0) {
+            compare_sides(decoder);
+            revise_signs(decoder);
+        }
         samples = (const char *)samples + part * decoder->stride;
         out += part;
         count -= part;

@@ -3,6 +3,7 @@
 #define SPKV_FRONTEND_PCM_H
 
 #include "base/container.h"
+#include "frontend/sides.h"
 
 enum { MIN_RATE = 8000, MAX_RATE = 192000, MAX_CHANNELS = 32, MIX_BLOCK = 256 };
 
@@ -19,6 +20,9 @@ typedef struct {
     size_t block_position;
     float (*block)[MIX_BLOCK]; /* for each channel */
     channel_phase channels[MAX_CHANNELS];
+    side_tally sides[MAX_CHANNELS];
+    uint32_t window_samples; /* in the sides' open window */
+    uint32_t chosen;         /* the one channel to hear, from 1; 0 mixes them */
 } pcm_decoder;
 
 spkv_status spkv_pcm_check_format(const spkv_audio_format *format, spkv_error *error);

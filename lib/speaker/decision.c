@@ -63,7 +63,9 @@ spkv_result spkv_session_describe(const spkv_session *session) {
     }
     result.first_sample = spkv_frontend_frame_start(session->front, seen->sums.first_frame);
     result.end_sample = spkv_frontend_frame_end(session->front, seen->sums.last_frame);
-    if (result.speech_seconds < LEAST_SECONDS) {
+    if (spkv_session_mixes_talkers(session)) {
+        result.reason = SPKV_REASON_SEVERAL_VOICES;
+    } else if (result.speech_seconds < LEAST_SECONDS) {
         result.reason = SPKV_REASON_NEEDS_MORE_SPEECH;
         result.needed_seconds = LEAST_SECONDS - result.speech_seconds;
     } else if (seen->clipped_share > MOST_CLIPPED) {

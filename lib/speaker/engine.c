@@ -8,6 +8,7 @@ static const spkv_option_info setting_infos[SETTING_COUNT] = {
     NUMBER_OPTION("false-accept", 0.01, 1e-9, 0.5, "share of impostors that may be accepted"),
     INTEGER_OPTION("window", 0, 0, 10, "score only the last so many seconds of speech; 0 for all"),
     NUMBER_OPTION("enroll-seconds", 5, 0, 600, "speech that an enrolment needs"),
+    INTEGER_OPTION("channel", 0, 0, MAX_CHANNELS, "the one to hear, from 1; 0 mixes them"),
     INTEGER_OPTION("trusted-top-up", 0, 0, 1, "1 if the person has been authenticated another way"),
     INTEGER_OPTION("model-calibration", 1, 0, 1, "0 leaves it aside, as to calibrate afresh"),
     KERNELS_OPTION,

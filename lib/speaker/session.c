@@ -81,6 +81,7 @@ static void start(spkv_session *session) {
     spkv_engine_reset(&session->core, session->state);
     session->earlier_frames = session->dropped = 0;
     session->earlier_utterances = 0;
+    session->earlier_talkers = false;
     session->fed = 0;
     session->sums = (quality_sums){0};
     session->clipping = session->recent_clipping[0] = (clipping_tally){0};
@@ -93,6 +94,8 @@ static spkv_status equip(spkv_session *session, const spkv_audio_format *format,
     const feature_settings *features = &core->model->features;
     TRY(spkv_frontend_create(features, core->context.kernels, format, spkv_session_take_batch,
                              session, &session->front, error));
+    TRY(spkv_frontend_choose_channel(session->front, (uint32_t)core->settings[SETTING_CHANNEL],
+                                     error));
     TRY(spkv_engine_equip(core, error));
     session->window = (int)core->settings[SETTING_WINDOW] * FRAMES_PER_SECOND;
     session->state = spkv_alloc(1, core->plan.state);
@@ -171,6 +174,7 @@ spkv_status spkv_session_continue(spkv_session *session, spkv_error *error) {
     session->earlier_frames += (session->samples * FRAMES_PER_SECOND + second / 2) / second;
     /* Silence got no decision, and so has used up none of the rate. */
     session->earlier_utterances += session->gate.heard_speech;
+    session->earlier_talkers |= spkv_frontend_mixes_talkers(session->front);
     spkv_gate_end_utterance(&session->gate);
     begin_utterance(session);
     return SPKV_OK;
@@ -206,6 +210,10 @@ int spkv_session_sample(const spkv_session *session, spkv_frames samples[MOST_FO
 
 static float share_of(clipping_tally tally) {
     return (float)(tally.clipped_seconds * FRAMES_PER_SECOND / MAX(tally.speech_frames, 1));
+}
+
+bool spkv_session_mixes_talkers(const spkv_session *session) {
+    return session->earlier_talkers || spkv_frontend_mixes_talkers(session->front);
 }
 
 float spkv_session_clipped_share(const spkv_session *session) {

@@ -52,6 +52,7 @@ struct spkv_session {
     speech_gate sample; /* one segment that was fed, kept for the foil */
     /* In all, and for each of the latest checkpoints. */
     clipping_tally clipping, recent_clipping[CLIPPING_TALLIES];
+    bool earlier_talkers;     /* an earlier utterance's channels held different ones */
     double clipped_before[2]; /* the front end's count, one and two batches ago */
     uint64_t serials;
     evidence seen;
@@ -70,6 +71,7 @@ spkv_status spkv_session_gather(spkv_session *session, spkv_error *error);
 spkv_status spkv_session_gather_final(spkv_session *session, bool whole, spkv_error *error);
 /* Of all the speech so far, without running the strategy. */
 speech_quality spkv_session_quality(const spkv_session *session);
+bool spkv_session_mixes_talkers(const spkv_session *session);
 float spkv_session_clipped_share(const spkv_session *session);
 /* The evidence's side of a trial, under a cohort that need not be the session's. */
 trial_side spkv_session_side(const spkv_session *session, const vector_table *cohort);

@@ -22,6 +22,11 @@ spkv_status spkv_take_gather(spkv_session *session, int32_t *reason, spkv_error 
     *reason = spkv_take_fault(quality, session->seen.clipped_share);
     if (*reason == SPKV_REASON_NO_SPEECH)
         return FAIL(error, SPKV_ERROR_TOO_LITTLE, "no speech was heard");
+    if (spkv_session_mixes_talkers(session)) {
+        *reason = SPKV_REASON_SEVERAL_VOICES;
+        return FAIL(error, SPKV_ERROR_TOO_LITTLE,
+                    "the channels hold different talkers; choose one with the option 'channel'");
+    }
     if (*reason == SPKV_REASON_CLIPPED)
         return FAIL(error, SPKV_ERROR_TOO_LITTLE, "the audio is clipped; lower the gain");
     if (*reason == SPKV_REASON_TOO_NOISY && quality.snr_db >= LEAST_SNR_DB)

@@ -71,9 +71,9 @@ def samples(root):
 
 
 @pytest.fixture
-def voices(tmp_path, reader, cards):
+def voices(tmp_path, reader, cards, stranger):
     """A folder with the files that the manual's samples name."""
-    for name, path in {"owner": reader[0], "caller": reader[3], "stranger": cards[4]}.items():
+    for name, path in {"owner": reader[0], "caller": reader[3], "stranger": stranger}.items():
         (tmp_path / f"{name}.wav").symlink_to(path)
         (tmp_path / f"{name}.raw").write_bytes(path.read_bytes()[44:])
     for speaker, paths in {"alice": reader, "bob": cards}.items():
