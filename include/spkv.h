@@ -12,8 +12,8 @@
  *     spkv_session_verify(session, voiceprint, &result, NULL);
  *     if (result.decision == SPKV_ACCEPT) open_the_door();
  *
- * The voice is checked and the words are not. There is no liveness check: a recording or a clone
- * of the owner's voice can pass. See docs/security.md.
+ * The words are checked only if the enrolment had the option "phrase". There is no liveness check:
+ * a recording or a clone of the owner's voice can pass. See docs/security.md.
  *
  * Conventions
  * - A call that can fail returns a status and takes an optional spkv_error last. On failure it
@@ -233,7 +233,8 @@ enum {
     SPKV_REASON_UNCALIBRATED = 5,      /* no calibration fits the set-up, or takes so short */
     SPKV_REASON_GALLERY_TOO_LARGE = 6, /* given by release 1.0 alone */
     SPKV_REASON_UNFAMILIAR_AUDIO = 7,  /* such as a whisper, a wrong sample rate or an effect */
-    SPKV_REASON_SEVERAL_VOICES = 8     /* on different channels: set the option "channel" */
+    SPKV_REASON_SEVERAL_VOICES = 8,    /* on different channels: set the option "channel" */
+    SPKV_REASON_WRONG_PHRASE = 9       /* with a reject: these are not the enrolled words */
 };
 
 typedef struct spkv_result {

@@ -6,14 +6,14 @@ private_include = [include_directories('.'), public_include]
 library_arguments = ['-fno-math-errno', '-fno-trapping-math', '-DSPKV_VERSION="@0@"'.format(meson.project_version())]
 
 sources = []
-foreach folder : ['platform', 'base', 'kernels', 'frontend', 'gmm', 'network', 'scoring', 'calibration',
-                  'model', 'strategies', 'speaker', 'conversation', 'training', 'store']
+foreach folder : ['platform', 'base', 'kernels', 'frontend', 'gmm', 'network', 'phrase', 'scoring',
+                  'calibration', 'model', 'strategies', 'speaker', 'conversation', 'training', 'store']
   subdir(folder)
 endforeach
 
 # The assembler reads the data files, unseen by the build. Copying them makes a change reconfigure,
 # and their hashes make it recompile.
-data_files = ['frontend/vad.weights']
+data_files = ['frontend/vad.weights', 'phrase/phrase.weights']
 foreach name : get_option('models')
   library_arguments += '-DSPKV_MODEL_' + name.underscorify().to_upper()
   data_files += 'model/data' / name + '.model'

@@ -53,6 +53,7 @@ driver_environment = {
 
 subdir('network')
 subdir('conversation')
+subdir('phrase')
 if sqlite.found()
   subdir('store')
 endif

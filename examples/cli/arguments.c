@@ -22,6 +22,7 @@ static const struct {
     {REPLACE, "replace", NULL, "replace an id that is already enrolled"},
     {ADD, "add", NULL, "top up an id that is already enrolled"},
     {MOVE, "move", NULL, "enrol anew with --model, if the old voiceprint clearly accepts"},
+    {PHRASE, "phrase", NULL, "the takes are of one pass phrase, whose words must match too"},
     {ADAPT, "adapt", NULL, "after a clear accept, let the voiceprint learn from the audio"},
     {TOP, "top", "N", "how many matches to print (3)"},
     {MODELS, "models", NULL, "also print each speaker's model and strategy"},

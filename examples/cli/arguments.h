@@ -35,6 +35,7 @@ enum {
     TAKES = 'k',
     EMBEDDING = 'b',
     UNCALIBRATED = 'u',
+    PHRASE = 'P',
     MODELS = 'M',
     SPEAKERS = 'K',
     TIMELINE = 'W',

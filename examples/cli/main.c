@@ -16,7 +16,7 @@ typedef struct {
 } command;
 
 static const command commands[] = {
-    {"enroll", run_enroll, 2, ANY, "ldRAv" SETUP RAW, "--store FILE ID AUDIO...",
+    {"enroll", run_enroll, 2, ANY, "ldRAvP" SETUP RAW, "--store FILE ID AUDIO...",
      "make a voiceprint from three takes of a pass phrase, or 5 s of speech",
      "--store voices.db alice take1.wav take2.wav take3.wav"},
     {"verify", run_verify, 2, 2, "ldaj" SETUP RAW, "--store FILE ID AUDIO",
@@ -37,10 +37,10 @@ static const command commands[] = {
      "--store voices.db --out backup.spkv"},
     {"import", run_import, 1, 1, "dR", "--store FILE EXPORT", "add the speakers of an export",
      "--store other.db backup.spkv"},
-    {"score", run_score, 0, 0, "lETtj" SETUP RAW, "--enroll LIST --test LIST",
+    {"score", run_score, 0, 0, "lETPtj" SETUP RAW, "--enroll LIST --test LIST",
      "print speaker, path, score, decision and LLR for every pair",
      "--enroll enroll.tsv --test test.tsv"},
-    {"eval", run_eval, 0, 1, "ETLkNBIDHtj" SETUP RAW,
+    {"eval", run_eval, 0, 1, "ETLkNBIDHPtj" SETUP RAW,
      "LIST | --enroll LIST --test LIST | --trials FILE",
      "measure error rates on your own voices and noise",
      "voices/ --strategy embedding --strategy full-band --noise fan.wav --snr 20,5 --det det.svg"},

@@ -21,6 +21,7 @@ spkv_options *options_from(const arguments *given) {
     if (option(given, FALSE_ACCEPT))
         check(spkv_options_set_text(options, "false-accept", option(given, FALSE_ACCEPT),
                                     &last_error));
+    if (option(given, PHRASE)) check(spkv_options_set_number(options, "phrase", 1, &last_error));
     return options;
 }
 

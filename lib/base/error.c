@@ -37,7 +37,7 @@ const char *spkv_decision_name(int32_t decision) {
 
 const char *spkv_reason_name(int32_t reason) {
     static const char *const names[] = {
-        "none",         "no-speech",         "needs-more-speech", "too-noisy",     "clipped",
-        "uncalibrated", "gallery-too-large", "unfamiliar-audio",  "several-voices"};
+        "none",         "no-speech",         "needs-more-speech", "too-noisy",      "clipped",
+        "uncalibrated", "gallery-too-large", "unfamiliar-audio",  "several-voices", "wrong-phrase"};
     return name_of(reason, names, COUNT_OF(names));
 }

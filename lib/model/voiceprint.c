@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static const container_kind voiceprint_kind = {"VOIC", "voiceprint", 2, 2 * MAX_PAYLOAD + 1024};
+static const container_kind voiceprint_kind = {"VOIC", "voiceprint", 2, 2 * MAX_PAYLOAD + 8192};
 
 enum { PAYLOAD_ALIGNMENT = 16, V1_UNUSED_BYTES = 264 };
 
@@ -21,6 +21,13 @@ static void read_foil(container_reader *reader, voiceprint_fields *fields) {
     foil->levels = spkv_read(reader, foil->dimension);
 }
 
+static void read_phrase(container_reader *reader, voiceprint_fields *fields) {
+    if (!spkv_read_u32(reader, 0, PHRASE_REVISION)) return;
+    fields->phrase = (const void *)(reader->data + reader->position);
+    uint32_t count = spkv_read_u32(reader, 1, MOST_SOUNDS);
+    spkv_read(reader, pattern_size(count) - sizeof count);
+}
+
 static void read_fields(container_reader *reader, voiceprint_fields *fields) {
     spkv_read_into(reader, &fields->fingerprint, sizeof fields->fingerprint);
     fields->strategy = spkv_read_text(reader, MAX_NAME);
@@ -33,6 +40,7 @@ static void read_fields(container_reader *reader, voiceprint_fields *fields) {
     if (reader->version < 2) spkv_read(reader, V1_UNUSED_BYTES);
     else fields->has_foil = spkv_read_u32(reader, 0, 1);
     if (fields->has_foil) read_foil(reader, fields);
+    if (reader->version >= 2) read_phrase(reader, fields);
     fields->payload_size = spkv_read_u32(reader, 1, MAX_PAYLOAD);
     fields->payload = read_payload(reader, fields->payload_size);
     bool adapted = spkv_read_u32(reader, 0, 1);
@@ -86,6 +94,8 @@ spkv_status spkv_voiceprint_make(const voiceprint_fields *fields, spkv_voiceprin
     spkv_write_f32(&writer, fields->speech.narrowband);
     spkv_write_u32(&writer, fields->has_foil);
     if (fields->has_foil) write_foil(&writer, fields);
+    spkv_write_u32(&writer, fields->phrase ? PHRASE_REVISION : 0);
+    if (fields->phrase) spkv_write(&writer, fields->phrase, pattern_size(fields->phrase->count));
     spkv_write_u32(&writer, fields->payload_size);
     write_payload(&writer, fields->payload, fields->payload_size);
     spkv_write_u32(&writer, adapted);
@@ -95,6 +105,14 @@ spkv_status spkv_voiceprint_make(const voiceprint_fields *fields, spkv_voiceprin
     spkv_status status = spkv_voiceprint_from_bytes(bytes->data, bytes->size, voiceprint, error);
     spkv_bytes_free(bytes);
     return status;
+}
+
+spkv_status spkv_voiceprint_with_phrase(const spkv_voiceprint *voiceprint,
+                                        const phrase_pattern *phrase, spkv_voiceprint **made,
+                                        spkv_error *error) {
+    voiceprint_fields fields = voiceprint->fields;
+    fields.phrase = phrase;
+    return spkv_voiceprint_make(&fields, made, error);
 }
 
 spkv_status spkv_voiceprint_to_bytes(const spkv_voiceprint *voiceprint, spkv_bytes **bytes,

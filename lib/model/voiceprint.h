@@ -3,6 +3,7 @@
 #define SPKV_MODEL_VOICEPRINT_H
 
 #include "frontend/quality.h"
+#include "phrase/pattern.h"
 #include "scoring/cosines.h"
 
 enum { MAX_PAYLOAD = 4 << 20 };
@@ -22,6 +23,7 @@ typedef struct {
     speech_quality speech;
     bool has_foil; /* not if release 1.0 made any of it, which measured no voicing either */
     foil_record foil;
+    const phrase_pattern *phrase; /* or NULL; only its first pattern_size() bytes are there */
     uint32_t payload_size;
     const void *payload;
     const void *enrolled; /* the payload without what adaptation has added */
@@ -37,5 +39,8 @@ struct spkv_voiceprint {
 
 spkv_status spkv_voiceprint_make(const voiceprint_fields *fields, spkv_voiceprint **voiceprint,
                                  spkv_error *error);
+spkv_status spkv_voiceprint_with_phrase(const spkv_voiceprint *voiceprint,
+                                        const phrase_pattern *phrase, spkv_voiceprint **made,
+                                        spkv_error *error);
 
 #endif

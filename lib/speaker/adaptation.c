@@ -13,6 +13,8 @@ static spkv_status check_clear_accept(spkv_session *session, const spkv_voicepri
     TRY(spkv_engine_check_voiceprint(&session->core, voiceprint, error));
     int32_t reason;
     TRY(spkv_take_gather(session, &reason, error));
+    /* Only the speech that is judged may be learnt from. */
+    TRY(spkv_passphrase_focus(session, voiceprint->fields.phrase, error));
     if (!session->core.calibration)
         return FAIL(error, SPKV_ERROR_UNSUPPORTED, "%s needs a calibration, and none fits",
                     purpose);
@@ -51,7 +53,12 @@ spkv_status spkv_voiceprint_move(const spkv_voiceprint *voiceprint, const spkv_s
     spkv_enrollment *enrollment;
     TRY(spkv_enrollment_create(to, format, &enrollment, error));
     status = spkv_enrollment_feed(enrollment, samples, count, error);
-    if (status == SPKV_OK) status = spkv_enrollment_finish(enrollment, moved, error);
+    spkv_voiceprint *voice = NULL;
+    if (status == SPKV_OK) status = spkv_enrollment_finish(enrollment, &voice, error);
+    /* A phrase is the same under every model. */
+    if (status == SPKV_OK)
+        status = spkv_voiceprint_with_phrase(voice, voiceprint->fields.phrase, moved, error);
+    spkv_voiceprint_free(voice);
     spkv_enrollment_free(enrollment);
     return status;
 }

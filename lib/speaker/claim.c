@@ -23,14 +23,21 @@ spkv_status spkv_claim_prepare(const engine *core, const voiceprint_fields *fiel
                                claim_summary *summary, spkv_error *error) {
     const speech_quality *speech = &fields->speech;
     const foil_record *foil = &fields->foil;
+    if (fields->phrase && !core->settings[SETTING_PHRASE])
+        return FAIL(error, SPKV_ERROR_MISMATCH,
+                    "the voiceprint has a pass phrase, which needs the option 'phrase' here");
     /* Strategies that share a payload do not share the scale of their scores. */
     bool has_foil = fields->has_foil && strcmp(fields->strategy, core->strategy.name) == 0;
-    *summary = (claim_summary){
+    claim_summary start = {
         .side = {speech->seconds, speech->snr_db, speech->voicing, 0, foil->self_score},
         .take_seconds = speech->seconds / (float)fields->takes,
         .nearness = foil->nearness,
         .has_foil = has_foil,
+        .has_phrase = fields->phrase != NULL,
         .foil_scale = foil->scale};
+    memcpy(summary, &start, spkv_summary_size(core));
+    if (fields->phrase)
+        memcpy(phrase_in(summary, core), fields->phrase, pattern_size(fields->phrase->count));
     uint32_t dimension = spkv_foil_dimension(core);
     float embedding[MAX_EMBEDDING];
     for (uint32_t i = 0; i < dimension; i++) {
@@ -86,6 +93,13 @@ static spkv_status use_foil_of_test(spkv_session *session, const claim *claimed,
 
 spkv_status spkv_claim_trial(spkv_session *session, const claim *claimed, float raw_score,
                              trial *attempt, spkv_error *error) {
+    if (claimed->summary->has_phrase)
+        return spkv_passphrase_trial(session, claimed, raw_score, attempt, error);
+    return spkv_claim_voice_trial(session, claimed, raw_score, attempt, error);
+}
+
+spkv_status spkv_claim_voice_trial(spkv_session *session, const claim *claimed, float raw_score,
+                                   trial *attempt, spkv_error *error) {
     const claim_summary *summary = claimed->summary;
     const evidence *seen = &session->seen;
     uint32_t dimension = spkv_foil_dimension(&session->core);

@@ -9,13 +9,21 @@
 typedef struct {
     trial_side side;
     float take_seconds, nearness;
-    uint32_t has_foil; /* or else each test makes one of itself */
+    uint16_t has_foil; /* or else each test makes one of itself */
+    uint16_t has_phrase;
     float foil_scale;
-    int8_t foil[]; /* spkv_foil_dimension() values */
+    /* spkv_foil_dimension() values and, with the option `phrase`, a pattern. A summary in memory
+     * ends after those. */
+    int8_t foil[MAX_EMBEDDING + sizeof(phrase_pattern)];
 } claim_summary;
 
 static inline size_t spkv_summary_size(const engine *core) {
-    return sizeof(claim_summary) + spkv_foil_dimension(core);
+    size_t phrase = core->settings[SETTING_PHRASE] ? sizeof(phrase_pattern) : 0;
+    return offsetof(claim_summary, foil) + spkv_foil_dimension(core) + phrase;
+}
+
+static inline phrase_pattern *phrase_in(const claim_summary *summary, const engine *core) {
+    return (phrase_pattern *)(summary->foil + spkv_foil_dimension(core));
 }
 
 /* Summarises a voiceprint, with `payload` in place of its own. With embeddings it also appends the
@@ -41,6 +49,9 @@ spkv_status spkv_claim_score(spkv_session *session, const claim *claimed, float 
                              spkv_error *error);
 spkv_status spkv_claim_trial(spkv_session *session, const claim *claimed, float raw_score,
                              trial *attempt, spkv_error *error);
+/* The same without regard to any phrase. */
+spkv_status spkv_claim_voice_trial(spkv_session *session, const claim *claimed, float raw_score,
+                                   trial *attempt, spkv_error *error);
 
 /* A result's `score`. */
 static inline float normalised_score(const trial *attempt) {

@@ -11,6 +11,8 @@ enum { STOPPED_FRAMES = 70 };
 #define MOST_CLIPPED 0.25
 /* The voice is then no louder than the quietest tenth of its surroundings. */
 #define LEAST_SNR_DB 0.5
+/* Below this, noise may have hidden the right words. */
+#define LEAST_WORDS_SNR_DB 6.0
 /* The first final result gets the rest of the rate. Running results and later utterances rest on
  * one growing body of speech, and are held to this share. */
 #define LATER_SHARE 0.1
@@ -31,7 +33,8 @@ spkv_status spkv_session_try(spkv_session *session, const spkv_voiceprint *voice
                                last->summary, error));
         *last = (last_claim){true, checksum, 0, last->row, last->summary};
     }
-    if (last->serial == session->seen.serial) return SPKV_OK;
+    /* A phrase is sought beyond the checkpoint that the serial stands for. */
+    if (last->serial == session->seen.serial && !fields->phrase) return SPKV_OK;
     claim claimed = {last->summary, &last->row.table, 0, payload};
     float raw_score;
     last->serial = 0;
@@ -94,10 +97,24 @@ verdict_rule spkv_session_rule(const spkv_session *session, size_t candidates, f
                           reject_below + log((double)candidates)};
 }
 
+static void refuse_words(const spkv_session *session, spkv_result *result) {
+    if (result->reason != SPKV_REASON_NONE && result->reason != SPKV_REASON_UNCALIBRATED) return;
+    if (!session->finished) {
+        result->reason = SPKV_REASON_NEEDS_MORE_SPEECH;
+        result->needed_seconds = FIRST_CHECKPOINT_SECONDS;
+    } else if (result->snr_db < LEAST_WORDS_SNR_DB) {
+        result->reason = SPKV_REASON_TOO_NOISY;
+    } else {
+        result->decision = SPKV_REJECT;
+        result->reason = SPKV_REASON_WRONG_PHRASE;
+    }
+}
+
 void spkv_session_decide(const spkv_session *session, const trial *attempt, verdict_rule rule,
                          spkv_result *result) {
     result->raw_score = attempt->score;
     result->score = normalised_score(attempt);
+    if (lacks_phrase(attempt)) refuse_words(session, result);
     if (!session->core.calibration) return;
     const score_map *map = &session->core.calibration->map;
     double llr = result->llr = spkv_map_llr(map, attempt) - rule.penalty;
@@ -123,6 +140,7 @@ spkv_status spkv_session_judge(spkv_session *session, const spkv_voiceprint *voi
     REQUIRE(session != NULL && voiceprint != NULL);
     TRY(spkv_engine_check_voiceprint(&session->core, voiceprint, error));
     TRY(spkv_session_gather(session, error));
+    if (!session->finished) TRY(spkv_passphrase_focus(session, voiceprint->fields.phrase, error));
     spkv_result found = spkv_session_describe(session);
     if (found.speech_seconds > 0) {
         const trial *attempt;

@@ -11,6 +11,7 @@ static const spkv_option_info setting_infos[SETTING_COUNT] = {
     INTEGER_OPTION("channel", 0, 0, MAX_CHANNELS, "the one to hear, from 1; 0 mixes them"),
     INTEGER_OPTION("trusted-top-up", 0, 0, 1, "1 if the person has been authenticated another way"),
     INTEGER_OPTION("model-calibration", 1, 0, 1, "0 leaves it aside, as to calibrate afresh"),
+    INTEGER_OPTION("phrase", 0, 0, 1, "1 to enrol a pass phrase, or for a gallery to hold them"),
     KERNELS_OPTION,
 };
 
@@ -106,6 +107,7 @@ spkv_status spkv_engine_init(engine *core, const spkv_setup *given, spkv_error *
     TRY(spkv_choose_kernels(core->settings[SETTING_KERNELS], &kernels, error));
     bind_context(core, kernels);
     TRY(make_plan(core, error));
+    if (core->settings[SETTING_PHRASE]) TRY(spkv_bands_check(&core->model->features, error));
     return choose_calibration(core, setup.calibration, error);
 }
 

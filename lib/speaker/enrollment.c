@@ -1,10 +1,15 @@
 /* Collecting takes of one speaker, and refusing those that do not belong. */
 #include <math.h>
 
+#include "phrase/agreement.h"
 #include "speaker/decision.h"
 #include "speaker/takes.h"
 
-enum { PHRASE_TAKES = 3 };
+/* The first takes are kept whole, since only together do they show what the phrase is. */
+typedef struct {
+    sound_track takes[PHRASE_TAKES];
+    phrase_pattern agreed, proposed; /* without the latest take, and with it */
+} phrase_enrolment;
 
 struct spkv_enrollment {
     engine core;
@@ -12,6 +17,7 @@ struct spkv_enrollment {
     bool take_open;
     spkv_voiceprint *so_far; /* NULL before the first take */
     spkv_voiceprint *resumed;
+    phrase_enrolment *phrase; /* NULL for a voice alone */
     int32_t last_reason;
 };
 
@@ -22,6 +28,9 @@ spkv_status spkv_enrollment_create(const spkv_setup *setup, const spkv_audio_for
     if (!made) return FAIL_MEMORY(error);
     spkv_status status = spkv_engine_init(&made->core, setup, error);
     made->core.settings[SETTING_WINDOW] = 0;
+    if (status == SPKV_OK && made->core.settings[SETTING_PHRASE] &&
+        !(made->phrase = spkv_alloc(1, sizeof *made->phrase)))
+        status = FAIL_MEMORY(error);
     if (status == SPKV_OK && format)
         status = spkv_session_make(&made->core, format, &made->session, error);
     if (status == SPKV_OK) *enrollment = made;
@@ -34,6 +43,7 @@ void spkv_enrollment_free(spkv_enrollment *enrollment) {
     spkv_session_free(enrollment->session);
     spkv_voiceprint_free(enrollment->so_far);
     spkv_voiceprint_free(enrollment->resumed);
+    spkv_free(enrollment->phrase);
     spkv_engine_release(&enrollment->core);
     spkv_free(enrollment);
 }
@@ -49,6 +59,14 @@ spkv_status spkv_enrollment_resume(spkv_enrollment *enrollment, const spkv_voice
     if (enrollment->so_far)
         return FAIL(error, SPKV_ERROR_STATE, "an enrolment resumes only before its first take");
     TRY(spkv_engine_check_voiceprint(&enrollment->core, voiceprint, error));
+    const phrase_pattern *phrase = voiceprint->fields.phrase;
+    if (enrollment->phrase && !phrase)
+        return FAIL(error, SPKV_ERROR_MISMATCH,
+                    "the voiceprint has no pass phrase; enrol afresh to give it one");
+    if (phrase && !enrollment->phrase &&
+        !(enrollment->phrase = spkv_alloc(1, sizeof *enrollment->phrase)))
+        return FAIL_MEMORY(error);
+    if (phrase) memcpy(&enrollment->phrase->agreed, phrase, pattern_size(phrase->count));
     enrollment->so_far = hold(voiceprint);
     enrollment->resumed = hold(voiceprint);
     return SPKV_OK;
@@ -66,6 +84,29 @@ spkv_status spkv_enrollment_feed(spkv_enrollment *enrollment, const void *sample
     TRY(spkv_session_feed(enrollment->session, samples, count, error));
     enrollment->take_open |= count > 0;
     return SPKV_OK;
+}
+
+/* Proposes a pattern with this take in it, and narrows the session's evidence to the phrase. */
+static spkv_status check_words(spkv_enrollment *enrollment, spkv_session *session,
+                               spkv_error *error) {
+    phrase_enrolment *phrase = enrollment->phrase;
+    if (!phrase) return SPKV_OK;
+    phrase_listener *listener;
+    TRY(spkv_passphrase_listen(session, false, &listener, error));
+    uint32_t takes = enrollment->so_far ? enrollment->so_far->fields.takes : 0;
+    spkv_status status;
+    if (takes < PHRASE_TAKES && !enrollment->resumed) {
+        phrase->takes[takes] = listener->track;
+        status = spkv_phrase_agree(phrase->takes, (int)takes + 1, &listener->aligner,
+                                   &phrase->proposed, error);
+    } else {
+        phrase->proposed = phrase->agreed;
+        status = spkv_phrase_extend(&phrase->proposed, takes, &listener->track, &listener->aligner,
+                                    error);
+    }
+    if (status != SPKV_OK) enrollment->last_reason = SPKV_REASON_WRONG_PHRASE;
+    TRY(status);
+    return spkv_passphrase_focus(session, &phrase->proposed, error);
 }
 
 /* A top-up must be accepted by what was resumed, or a stranger could come in a little at a time. */
@@ -116,14 +157,17 @@ spkv_status spkv_enrollment_add_session(spkv_enrollment *enrollment, spkv_sessio
     REQUIRE(enrollment != NULL && session != NULL);
     TRY(spkv_engine_check_same(&enrollment->core, &session->core, error));
     TRY(spkv_take_gather(session, &enrollment->last_reason, error));
+    TRY(check_words(enrollment, session, error));
     TRY(check_top_up(enrollment, session, error));
     TRY(check_same_voice(session, enrollment->so_far, error));
     spkv_voiceprint *grown;
     TRY(spkv_take_add(session, enrollment->so_far, true, &grown, error));
     spkv_status status = check_familiar(session, grown, &enrollment->last_reason, error);
     spkv_voiceprint_free(status == SPKV_OK ? enrollment->so_far : grown);
-    if (status == SPKV_OK) enrollment->so_far = grown;
-    return status;
+    TRY(status);
+    enrollment->so_far = grown;
+    if (enrollment->phrase) enrollment->phrase->agreed = enrollment->phrase->proposed;
+    return SPKV_OK;
 }
 
 spkv_status spkv_enrollment_end_take(spkv_enrollment *enrollment, spkv_error *error) {
@@ -154,8 +198,13 @@ spkv_status spkv_enrollment_report(const spkv_enrollment *enrollment,
     }
     double wanted = fmax(enrollment->core.settings[SETTING_ENROLL_SECONDS], LEAST_TAKE_SECONDS);
     double done = fmax(now.speech_seconds / wanted, (double)now.takes / PHRASE_TAKES);
+    /* However long a new phrase is, it takes three to agree on it. */
+    if (enrollment->phrase) {
+        done = enrollment->resumed ? 1 : (double)now.takes / PHRASE_TAKES;
+        wanted = done ? so_far->fields.speech.seconds / done : wanted;
+    }
     now.percent = (uint32_t)(100 * fmin(done, 1));
-    if (done < 1) now.needed_seconds = wanted - now.speech_seconds;
+    if (done < 1) now.needed_seconds = fmax(wanted - now.speech_seconds, 0);
     if (done < 1 && now.reason == SPKV_REASON_NONE) now.reason = SPKV_REASON_NEEDS_MORE_SPEECH;
     WRITE_STRUCT(progress, &now);
     return SPKV_OK;
@@ -175,10 +224,16 @@ spkv_status spkv_enrollment_finish(spkv_enrollment *enrollment, spkv_voiceprint 
     if (cause.status != SPKV_OK && !only_silence)
         return FAIL(error, cause.status, "%s", cause.message);
     if (!enrollment->so_far) return FAIL(error, SPKV_ERROR_TOO_LITTLE, "no speech was heard");
+    if (progress.percent < 100 && enrollment->phrase)
+        return FAIL(error, SPKV_ERROR_TOO_LITTLE, "a pass phrase needs %d takes, and has %d",
+                    PHRASE_TAKES, (int)progress.takes);
     if (progress.percent < 100)
         return FAIL(error, SPKV_ERROR_TOO_LITTLE,
                     "enrolment needs %.1f more seconds of speech, or %d takes of a pass phrase",
                     ceil(progress.needed_seconds * 10) / 10, PHRASE_TAKES);
+    if (enrollment->phrase)
+        return spkv_voiceprint_with_phrase(enrollment->so_far, &enrollment->phrase->agreed,
+                                           voiceprint, error);
     *voiceprint = hold(enrollment->so_far);
     return SPKV_OK;
 }

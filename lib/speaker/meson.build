@@ -1,2 +1,2 @@
 sources += files('adaptation.c', 'claim.c', 'decision.c', 'engine.c', 'enrollment.c', 'foil.c', 'gallery.c',
-                 'roster.c', 'rows.c', 'search.c', 'session.c', 'takes.c')
+                 'passphrase.c', 'roster.c', 'rows.c', 'search.c', 'session.c', 'takes.c')

@@ -8,6 +8,8 @@
 /* Beyond this, a search shows more of its own tail than a calibration's speakers can. */
 enum { SEARCH_BLOCK = 1024, LARGE_GALLERY = 2 * TAIL_PEERS };
 
+#define BELOW_ANY_SCORE 1000.0F
+
 typedef struct {
     size_t index;
     float raw_score, score;
@@ -95,11 +97,13 @@ static spkv_status trial_of(const search *pass, size_t index, float raw_score, t
     return spkv_claim_trial(pass->session, &member, raw_score, attempt, error);
 }
 
+/* Of the voices alone, which are what the calibration knows the usual level of. */
 static spkv_status ratios_of(const search *pass, const match *matches, size_t count, float *llrs,
                              spkv_error *error) {
     for (size_t i = 0; i < count; i++) {
         trial attempt;
-        TRY(trial_of(pass, matches[i].index, matches[i].raw_score, &attempt, error));
+        claim member = spkv_rows_claim(members_of(pass->gallery), matches[i].index);
+        TRY(spkv_claim_voice_trial(pass->session, &member, matches[i].raw_score, &attempt, error));
         llrs[i] = (float)spkv_map_llr(&pass->session->core.calibration->map, &attempt);
     }
     return SPKV_OK;
@@ -159,7 +163,7 @@ static spkv_status decide_matches(const search *pass, const spkv_result *blank, 
         TRY(status);
         spkv_result result = *blank;
         spkv_session_decide(pass->session, &attempt, rule, &result);
-        put_match(&result, found);
+        result.index = found.index;
         store_result(results, i, &result);
     }
     return SPKV_OK;
@@ -204,11 +208,23 @@ static void replace_worst(spkv_result *heap, size_t count, match moved) {
     put_match(result_at(heap, hole), moved);
 }
 
+/* A member with a pass phrase ranks by its whole trial, and last if the words are not its own. */
+static spkv_status rank_by_phrases(search *pass, spkv_error *error) {
+    for (size_t i = 0; i < pass->count; i++) {
+        trial attempt;
+        TRY(trial_of(pass, pass->first + i, pass->raw_scores[i], &attempt, error));
+        pass->scores[i] =
+            normalised_score(&attempt) - (lacks_phrase(&attempt) ? BELOW_ANY_SCORE : 0);
+    }
+    return SPKV_OK;
+}
+
 /* Leaves the best `count` matches in `best`, in order. */
 static spkv_status rank(search *pass, spkv_result *best, size_t count, spkv_error *error) {
     for (size_t i = 0; i < count; i++) put_match(result_at(best, i), (match){0, 0, -INFINITY});
     while (has_more(pass)) {
         TRY(next_block(pass, error));
+        if (pass->gallery->core.settings[SETTING_PHRASE]) TRY(rank_by_phrases(pass, error));
         float worst = (float)best->score;
         int better = 0;
         for (size_t i = 0; i < pass->count; i++) better |= pass->scores[i] > worst;

@@ -59,7 +59,7 @@ void spkv_session_take_batch(void *receiver, const frame_batch *batch) {
         tally_clipping(session, (clipping_tally){clipped / batch->count,
                                                  batch->speech[t] >= SPEECH_THRESHOLD});
         if (gate->settled - session->fed >= MAX_FEED_ROWS) feed_segment(session);
-        int spent = MIN(session->fed, whole_checkpoints(gate->settled) - session->window);
+        int spent = MIN(session->fed, whole_checkpoints(gate->settled) - session->kept);
         if (spent <= 0) continue;
         spkv_gate_drop_oldest(gate, spent);
         session->dropped += (uint64_t)spent;
@@ -85,7 +85,10 @@ static void start(spkv_session *session) {
     session->fed = 0;
     session->sums = (quality_sums){0};
     session->clipping = session->recent_clipping[0] = (clipping_tally){0};
+    spkv_session_unfocus(session);
     session->seen = (evidence){.state = session->seen.state};
+    if (session->aside) *session->aside = (evidence){.state = session->aside->state};
+    if (session->listener) session->listener->end_row = UINT64_MAX;
 }
 
 static spkv_status equip(spkv_session *session, const spkv_audio_format *format,
@@ -98,13 +101,16 @@ static spkv_status equip(spkv_session *session, const spkv_audio_format *format,
                                      error));
     TRY(spkv_engine_equip(core, error));
     session->window = (int)core->settings[SETTING_WINDOW] * FRAMES_PER_SECOND;
+    bool roomy = core->plan.embedding || core->settings[SETTING_PHRASE];
+    session->kept = MAX(session->window, roomy ? KEPT_ROWS : SEGMENT);
+    core->settings[SETTING_PHRASE] = 1; /* whatever the set-up says, words are checked */
     session->state = spkv_alloc(1, core->plan.state);
     session->seen.state = spkv_alloc(1, core->plan.state);
     if (core->plan.embedding && !(session->payload = spkv_alloc(1, core->plan.payload)))
         return FAIL_MEMORY(error);
     session->last.row.table.dimension = (int)core->plan.embedding;
     session->last.summary = spkv_alloc(1, spkv_summary_size(core));
-    int most_settled = MAX(session->window + CHECKPOINT, MAX_FEED_ROWS) + SETTLING_AT_ONCE;
+    int most_settled = MAX(session->kept + CHECKPOINT, MAX_FEED_ROWS) + SETTLING_AT_ONCE;
     if (!session->state || !session->seen.state || !session->last.summary ||
         !spkv_vectors_reserve(&session->last.row) ||
         !spkv_gate_init(&session->gate, features, (size_t)most_settled + MOST_UNSETTLED) ||
@@ -145,6 +151,9 @@ void spkv_session_free(spkv_session *session) {
     spkv_vectors_free(&session->last.row);
     spkv_free(session->state);
     spkv_free(session->seen.state);
+    if (session->aside) spkv_free(session->aside->state);
+    spkv_free(session->aside);
+    spkv_free(session->listener);
     spkv_free(session->payload);
     spkv_engine_release(&session->core);
     spkv_free(session);
@@ -191,7 +200,8 @@ static int checkpoint(const spkv_session *session) {
     int settled = session->gate.settled;
     if (session->finished) return settled;
     if (session->window) return whole_checkpoints(settled);
-    return session->dropped ? 0 : MIN(whole_checkpoints(settled), MOST_EARLY_ROWS);
+    return session->dropped || session->fed ? session->fed
+                                            : MIN(whole_checkpoints(settled), MOST_EARLY_ROWS);
 }
 
 static int first_row(const spkv_session *session, int end, bool windowed) {
@@ -200,10 +210,16 @@ static int first_row(const spkv_session *session, int end, bool windowed) {
 
 int spkv_session_sample(const spkv_session *session, spkv_frames samples[MOST_FOIL_SEGMENTS]) {
     int end = checkpoint(session), count = 0;
-    int first = MAX(first_row(session, end, session->seen.windowed), end - MAX_FEED_ROWS);
+    int first = first_row(session, end, session->seen.windowed);
+    if (session->focused) {
+        first = (int)(session->seen.first_row - session->dropped);
+        end = (int)(session->seen.end_row - session->dropped);
+    }
+    first = MAX(first, end - MAX_FEED_ROWS);
     frame_rows kept = spkv_gate_rows(&session->sample, 0, session->sample.settled);
     frame_rows latest = spkv_gate_rows(&session->gate, first, end - first);
-    if (kept.count && !session->seen.windowed) samples[count++] = frames_of(&kept);
+    if (kept.count && !session->seen.windowed && !session->focused)
+        samples[count++] = frames_of(&kept);
     if (latest.count) samples[count++] = frames_of(&latest);
     return count;
 }
@@ -265,13 +281,15 @@ static spkv_status conclude(spkv_session *session, spkv_error *error) {
 static spkv_status gather(spkv_session *session, bool windowed, spkv_error *error) {
     const engine *core = &session->core;
     evidence *seen = &session->seen;
+    spkv_session_unfocus(session);
     int end = checkpoint(session), first = first_row(session, end, windowed);
     uint64_t end_row = session->dropped + (uint64_t)end;
     seen->clipped_share =
         windowed ? clipped_share_between(session, first, end) : spkv_session_clipped_share(session);
-    if (seen->end_row == end_row && (seen->windowed == windowed || !end_row)) return SPKV_OK;
-    seen->end_row = UINT64_MAX; /* until all of it is there */
+    bool same = seen->end_row == end_row && (seen->windowed == windowed || !end_row);
     seen->windowed = windowed;
+    if (same) return SPKV_OK;
+    seen->end_row = UINT64_MAX; /* until all of it is there */
     seen->serial = ++session->serials;
     seen->sums = windowed ? (quality_sums){0} : session->sums;
     if (windowed) spkv_engine_reset(core, seen->state);
@@ -289,6 +307,40 @@ spkv_status spkv_session_gather(spkv_session *session, spkv_error *error) {
 spkv_status spkv_session_gather_final(spkv_session *session, bool whole, spkv_error *error) {
     if (!session->finished) return FAIL(error, SPKV_ERROR_STATE, "the session is not finished");
     return gather(session, session->window && !whole, error);
+}
+
+static void swap_evidence(spkv_session *session) {
+    evidence other = *session->aside;
+    *session->aside = session->seen;
+    session->seen = other;
+    session->focused = !session->focused;
+}
+
+void spkv_session_unfocus(spkv_session *session) {
+    if (session->focused) swap_evidence(session);
+}
+
+spkv_status spkv_session_focus(spkv_session *session, int first, int end, spkv_error *error) {
+    evidence *seen = &session->seen;
+    spkv_session_unfocus(session);
+    if (!session->aside && !(session->aside = spkv_alloc(1, sizeof *seen)))
+        return FAIL_MEMORY(error);
+    if (!session->aside->state &&
+        !(session->aside->state = spkv_alloc(1, session->core.plan.state)))
+        return FAIL_MEMORY(error);
+    swap_evidence(session);
+    uint64_t first_row = session->dropped + (uint64_t)first;
+    uint64_t end_row = session->dropped + (uint64_t)end;
+    if (seen->first_row != first_row || seen->end_row != end_row) {
+        *seen = (evidence){.serial = ++session->serials, .state = seen->state};
+        spkv_engine_reset(&session->core, seen->state);
+        feed_strategy(session, seen->state, &seen->sums, first, end);
+        TRY(conclude(session, error));
+        seen->first_row = first_row;
+        seen->end_row = end_row;
+    }
+    seen->clipped_share = clipped_share_between(session, first, end);
+    return SPKV_OK;
 }
 
 speech_quality spkv_session_quality(const spkv_session *session) {

@@ -5,15 +5,19 @@
 #include "frontend/gate.h"
 #include "speaker/claim.h"
 #include "speaker/foil.h"
+#include "speaker/passphrase.h"
 
 /* The strategy takes SEGMENT rows once MAX_FEED_ROWS have settled, so its last feed is never a
  * scrap. Until then, and in a window, results move in steps of CHECKPOINT. */
 enum { SEGMENT = 300, CHECKPOINT = 100, MOST_FOIL_SEGMENTS = 2, CLIPPING_TALLIES = 16 };
+/* The latest rows stay after that, since any claim may ask for a pass phrase in them. The
+ * mixtures, whose sessions are the largest, keep only a SEGMENT without the option `phrase`. */
+enum { KEPT_ROWS = 700 };
 
 /* What the speech up to one checkpoint amounts to. */
 typedef struct {
-    uint64_t serial; /* differs whenever the rest does; 0 while there is none */
-    uint64_t end_row;
+    uint64_t serial;             /* differs whenever the rest does; 0 while there is none */
+    uint64_t first_row, end_row; /* the first matters only for a focus */
     bool windowed;
     void *state; /* the strategy's, concluded */
     quality_sums sums;
@@ -45,6 +49,7 @@ struct spkv_session {
     uint32_t earlier_utterances;
     uint64_t earlier_frames, samples; /* before this utterance, and in it */
     int window;                       /* in rows, or 0 */
+    int kept;                         /* rows */
     uint64_t dropped;                 /* rows that have left the gate */
     int fed;                          /* rows of the gate that the strategy has had */
     void *state;
@@ -56,6 +61,9 @@ struct spkv_session {
     double clipped_before[2]; /* the front end's count, one and two batches ago */
     uint64_t serials;
     evidence seen;
+    evidence *aside; /* the gathered evidence while `seen` is a focus, or else the last focus */
+    bool focused;
+    phrase_listener *listener; /* NULL until one is needed */
     last_claim last;
     session_foil *foil; /* NULL until one is needed */
     void *payload;      /* room for one; without embeddings, made at the first take */
@@ -69,6 +77,9 @@ void spkv_session_take_batch(void *receiver, const frame_batch *batch);
 spkv_status spkv_session_gather(spkv_session *session, spkv_error *error);
 /* The same for a session that must be finished, and with `whole` for all of it despite a window. */
 spkv_status spkv_session_gather_final(spkv_session *session, bool whole, spkv_error *error);
+/* Makes `seen` the evidence of just those rows of the gate, until a gathering or the call below. */
+spkv_status spkv_session_focus(spkv_session *session, int first, int end, spkv_error *error);
+void spkv_session_unfocus(spkv_session *session);
 /* Of all the speech so far, without running the strategy. */
 speech_quality spkv_session_quality(const spkv_session *session);
 bool spkv_session_mixes_talkers(const spkv_session *session);

@@ -5,7 +5,17 @@ import functools
 from pathlib import Path
 
 import numpy as np
-from protocol import RATE, SNRS, Corpus, print_table, spkv_system, through, unchanged, with_noise
+from protocol import (
+    RATE,
+    SNRS,
+    Corpus,
+    print_table,
+    sounds_in,
+    spkv_system,
+    through,
+    unchanged,
+    with_noise,
+)
 from scipy import signal
 
 ALL = ":frames=all"
@@ -75,12 +85,47 @@ def sub_band_tables(corpus):
     )
 
 
+class TuningWords(Corpus):
+    """The twelve words of the tuning part, and its microphones."""
+
+    def __init__(self, root, work):
+        self.root, self.work = root.resolve() / "tuning", work.resolve() / "tuning"
+        self.microphones = sounds_in(self.root / "microphone/test")
+
+
+def by_headset(microphones):
+    """Each microphone's response, with hiss 25 dB below the clip and a gentle overload."""
+    hiss = with_noise([np.random.default_rng(0).standard_normal(3 * RATE)], 25)
+
+    def change(clip, number):
+        heard = through(microphones)(hiss(clip, number), number)
+        return np.tanh(2 * heard / np.abs(heard).max()) / 2
+
+    return change
+
+
+def bias_against_cms(parts):
+    rows = []
+    for words, corpus in parts.items():
+        changes = {
+            "clean": unchanged,
+            "microphone": through(corpus.microphones),
+            "headset": by_headset(corpus.microphones),
+        }
+        for mode in ("cms", "bias"):
+            system = spkv_system(f"bias-compensation:compensation={mode}")
+            runs = [corpus.run(system, "phrase", name, change) for name, change in changes.items()]
+            rows.append([words, mode, *(run.eer for run in runs)])
+    headings = ["words", "compensation", "same microphone", "other microphones", "headsets"]
+    print_table("EER in %", headings, rows)
+
+
 def bias_tables(corpus):
     """As in the paper, one threshold for all microphones passes 0.8 % of impostors on the first."""
     changes = {"clean": unchanged} | {
         f"microphone {i + 2}": through([one]) for i, one in enumerate(corpus.microphones)
     }
-    errors, rates = [], []
+    errors = []
     for mode in ("none", "cms", "bias"):
         system = spkv_system(f"bias-compensation:compensation={mode}")
         runs = [corpus.run(system, "phrase", name, change) for name, change in changes.items()]
@@ -94,29 +139,25 @@ def bias_tables(corpus):
                 ),
             ]
         )
-        rates.append(
-            [
-                mode,
-                runs[0].eer,
-                corpus.run(system, "phrase", "microphone", through(corpus.microphones)).eer,
-            ]
-        )
     print_table(
         "Bias paper, tables 1-5: false rejects / false accepts in %",
         ["microphone", "1 (same)", 2, 3, 4, 5],
         errors,
     )
-    print_table("EER in %", ["compensation", "same microphone", "other microphones"], rates)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--work", type=Path, default=Path("build-accuracy"))
+    parser.add_argument("--only", choices=("sub-band", "bias"), help="one paper's tables")
     args = parser.parse_args()
     corpus = Corpus(args.corpus, args.work)
-    sub_band_tables(corpus)
-    bias_tables(corpus)
+    if args.only != "bias":
+        sub_band_tables(corpus)
+    if args.only != "sub-band":
+        bias_against_cms({"testing": corpus, "tuning": TuningWords(args.corpus, args.work)})
+        bias_tables(corpus)
 
 
 if __name__ == "__main__":

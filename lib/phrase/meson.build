@@ -1,0 +1,1 @@
+sources += files('agreement.c', 'bands.c', 'pattern.c', 'sounds.c')

@@ -1,0 +1,136 @@
+#include "phrase/pattern.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    MOST_ADVANCE = 2 * SOUND_STEPS,
+    MOST_PAUSE = 50,
+    PART_SOUNDS = 12 /* about a word */
+};
+
+#define PART_ALLOWANCE 0.12F
+#define UNREACHED (-1e9F)
+
+void spkv_pattern_start(phrase_pattern *pattern, const sound_track *track) {
+    memset(pattern, 0, pattern_size(0));
+    for (int s = 0, spoken = 0, last = 0; s < track->count && pattern->count < MOST_SOUNDS; s++) {
+        if (!track->speech[s] || spoken++ % SOUND_STEPS) continue;
+        if (s - last > SOUND_STEPS)
+            pattern->after_pause[pattern->count / 8] |= (uint8_t)(1U << pattern->count % 8);
+        last = s;
+        for (int i = 0; i < SOUND_VALUES; i++)
+            pattern->sounds[pattern->count][i] = (int8_t)lrintf(track->values[i][s] * INT8_MAX);
+        pattern->count++;
+    }
+}
+
+void spkv_pattern_add(phrase_pattern *pattern, uint32_t takes, const sound_track *track,
+                      const phrase_match *match) {
+    float share = 1 / ((float)takes + 1);
+    for (uint32_t k = 0; k < pattern->count; k++)
+        for (int i = 0; i < SOUND_VALUES; i++) {
+            float old = pattern->sounds[k][i], added = track->values[i][match->path[k]] * INT8_MAX;
+            pattern->sounds[k][i] = (int8_t)lrintf(old + share * (added - old));
+        }
+}
+
+/* Products of the next few sounds' words with every step. */
+static void compare(const phrase_pattern *pattern, int first, const sound_track *track,
+                    const kernel_set *kernels, float products[MIXTURE_STEP][MOST_STEPS]) {
+    float sounds[MIXTURE_STEP][WORD_VALUES] = {0};
+    for (int k = 0; k < MIXTURE_STEP; k++) {
+        memset(products[k], 0, sizeof(float) * ROUND_UP(track->count, BATCH));
+        for (int i = 0; first + k < (int)pattern->count && i < WORD_VALUES; i++)
+            sounds[k][i] = pattern->sounds[first + k][i];
+    }
+    kernels->multiply(&sounds[0][0], &track->values[0][0], &products[0][0], MIXTURE_STEP,
+                      track->count, WORD_VALUES, MOST_STEPS);
+}
+
+/* One row of dynamic time warping. `totals` are those of the best paths that end at each step. */
+static void extend_paths(const sound_track *track, const float *products, bool after_pause,
+                         float *totals, uint8_t *advances) {
+    float waiting[MOST_STEPS];
+    uint8_t waited[MOST_STEPS];
+    /* A path waits out a pause at no cost. Where the phrase has one, noise may pass for speech. */
+    for (int s = 0; s < track->count; s++) {
+        bool waits = s && (after_pause || !track->speech[s]) && waiting[s - 1] > totals[s] &&
+                     waited[s - 1] < MOST_PAUSE;
+        waiting[s] = waits ? waiting[s - 1] : totals[s];
+        waited[s] = waits ? waited[s - 1] + 1 : 0;
+    }
+    totals[0] = UNREACHED;
+    advances[0] = 0;
+    for (int s = 1; s < track->count; s++) {
+        int from = s - 1;
+        for (int other = MAX(s - MOST_ADVANCE, 0); other < s - 1; other++)
+            from = waiting[other] > waiting[from] ? other : from;
+        totals[s] = waiting[from] + products[s];
+        advances[s] = (uint8_t)(s - from + waited[from]);
+    }
+}
+
+static void find_path(const phrase_pattern *pattern, const sound_track *track,
+                      phrase_aligner *aligner, uint16_t *path) {
+    _Alignas(ALIGNMENT) float products[MIXTURE_STEP][MOST_STEPS];
+    float totals[MOST_STEPS];
+    int count = (int)pattern->count, step = 0;
+    compare(pattern, 0, track, aligner->kernels, products);
+    memcpy(totals, products[0], sizeof(float) * track->count);
+    for (int k = 1; k < count; k++) {
+        if (k % MIXTURE_STEP == 0) compare(pattern, k, track, aligner->kernels, products);
+        bool after_pause = pattern->after_pause[k / 8] >> k % 8 & 1;
+        extend_paths(track, products[k % MIXTURE_STEP], after_pause, totals, aligner->advances[k]);
+    }
+    for (int s = 1; s < track->count; s++)
+        if (totals[s] > totals[step]) step = s;
+    for (int k = count - 1; k >= 0; k--) {
+        path[k] = (uint16_t)step;
+        if (k) step -= aligner->advances[k][step];
+    }
+}
+
+/* Running sums along a path, of the products of some values and of the pattern's lengths. */
+typedef struct {
+    float products[MOST_SOUNDS + 1], lengths[MOST_SOUNDS + 1];
+} path_sums;
+
+static void sum_along(const phrase_pattern *pattern, const sound_track *track, const uint16_t *path,
+                      int first_value, int end_value, path_sums *sums) {
+    sums->products[0] = sums->lengths[0] = 0;
+    for (uint32_t k = 0; k < pattern->count; k++) {
+        float product = 0, squares = 1;
+        for (int i = first_value; i < end_value; i++) {
+            float level = pattern->sounds[k][i];
+            product += level * track->values[i][path[k]];
+            squares += level * level;
+        }
+        sums->products[k + 1] = sums->products[k] + product;
+        sums->lengths[k + 1] = sums->lengths[k] + sqrtf(squares);
+    }
+}
+
+static float likeness(const path_sums *sums, int first, int end) {
+    return (sums->products[end] - sums->products[first]) /
+           (sums->lengths[end] - sums->lengths[first]);
+}
+
+phrase_match spkv_pattern_find(const phrase_pattern *pattern, const sound_track *track,
+                               phrase_aligner *aligner) {
+    int count = (int)pattern->count;
+    phrase_match match = {.words = -1, .voice = -1};
+    if (!count || track->count < count) return match;
+    find_path(pattern, track, aligner, match.path);
+    match.first = match.path[0];
+    match.end = MIN(match.path[count - 1] + SOUND_STEPS, track->count);
+    path_sums sums;
+    sum_along(pattern, track, match.path, WORD_VALUES, SOUND_VALUES, &sums);
+    match.voice = likeness(&sums, 0, count);
+    sum_along(pattern, track, match.path, 0, WORD_VALUES, &sums);
+    match.words = likeness(&sums, 0, count);
+    /* Or one wrong word would be lost among many right ones. */
+    for (int k = 0; k + PART_SOUNDS <= count; k++)
+        match.words = fminf(match.words, likeness(&sums, k, k + PART_SOUNDS) + PART_ALLOWANCE);
+    return match;
+}
