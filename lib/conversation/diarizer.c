@@ -50,7 +50,8 @@ static bool find_speakers(spkv_diarizer *diarizer) {
     int count = piece_count(ear), dimension = (int)ear->core.plan.embedding;
     for (int i = 0; i < count; i++) pieces[i].speaker = 0;
     int speakers = spkv_cluster(pieces, count, dimension, 0);
-    int dismissed = speakers < 0 ? -1 : spkv_dismiss_background(&ear->tape, pieces, count, speakers);
+    int dismissed =
+        speakers < 0 ? -1 : spkv_dismiss_background(&ear->tape, pieces, count, speakers);
     if (dismissed < 0) return false;
     if (dismissed || diarizer->wanted)
         speakers = spkv_cluster(pieces, count, dimension, (int)diarizer->wanted);

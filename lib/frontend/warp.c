@@ -17,7 +17,8 @@ static double log_step(const feature_settings *settings) {
 }
 
 static double hertz_at(const feature_settings *settings, double position) {
-    return (700 + settings->values[FEATURE_LOW_HZ]) * exp((position + 1) * log_step(settings)) - 700;
+    return (700 + settings->values[FEATURE_LOW_HZ]) * exp((position + 1) * log_step(settings)) -
+           700;
 }
 
 static double position_of(const feature_settings *settings, double hertz) {
@@ -33,7 +34,8 @@ static double cepstral_weight(const feature_settings *settings, int filter, int 
     }
     /* An LPC cepstrum is the cosine transform of the log spectrum, over hertz. The energy stays. */
     double turn = M_PI * feature, top = settings->values[FEATURE_HIGH_HZ];
-    double low = hertz_at(settings, filter - 0.5) / top, high = hertz_at(settings, filter + 0.5) / top;
+    double low = hertz_at(settings, filter - 0.5) / top,
+           high = hertz_at(settings, filter + 0.5) / top;
     return feature ? (sin(turn * high) - sin(turn * low)) / turn : 0;
 }
 
@@ -42,8 +44,8 @@ bool spkv_warper_init(warper *warp, const feature_settings *settings, const kern
     int filters = settings->filters;
     int dimension = settings->kind == FEATURES_MEL ? 0 : settings->dimension;
     *warp = (warper){settings, kernels};
-    warp->powers = spkv_alloc((size_t)most_rows * (filters + dimension) + filters * dimension,
-                              sizeof(float));
+    warp->powers =
+        spkv_alloc((size_t)most_rows * (filters + dimension) + filters * dimension, sizeof(float));
     if (!warp->powers) return false;
     warp->features = dimension ? warp->powers + most_rows * filters : warp->powers;
     warp->cepstral_weights = warp->powers + most_rows * (filters + dimension);

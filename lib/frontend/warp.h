@@ -8,7 +8,7 @@
 typedef struct {
     const feature_settings *settings;
     const kernel_set *kernels;
-    float *cepstral_weights; /* [filters][dimension]: what each log power adds to the features */
+    float *cepstral_weights;  /* [filters][dimension]: what each log power adds to the features */
     float *features, *powers; /* the last result; all three are one allocation */
 } warper;
 

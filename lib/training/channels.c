@@ -89,7 +89,8 @@ static bool in_noise(spkv_sound *sound, const sound_bank *bank, const spkv_sound
 
 static bool distort(spkv_sound *sound, uint64_t *random) {
     spkv_sound_set_peak(sound, (float)random_between(random, 4, 20));
-    for (size_t i = 0; i < sound->count; i++) sound->samples[i] /= sqrtf(1 + sound->samples[i] * sound->samples[i]);
+    for (size_t i = 0; i < sound->count; i++)
+        sound->samples[i] /= sqrtf(1 + sound->samples[i] * sound->samples[i]);
     return true;
 }
 

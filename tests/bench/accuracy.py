@@ -11,7 +11,15 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-from protocol import Corpus, clips_of, command_system, enrolled, print_table, recordings_of, spkv_system
+from protocol import (
+    Corpus,
+    clips_of,
+    command_system,
+    enrolled,
+    print_table,
+    recordings_of,
+    spkv_system,
+)
 
 
 def resemblyzer_system():

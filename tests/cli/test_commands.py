@@ -232,7 +232,7 @@ def test_the_man_page_has_every_command_and_option(tool, root):
     commands = [
         line.split()[0] for line in tool("--help").stdout.splitlines() if line.startswith("  ")
     ]
-    assert len(commands) == 14
+    assert len(commands) == 15
     for command in commands:
         assert f".B {command}" in page
         lines = tool(command, "--help").stdout.splitlines()

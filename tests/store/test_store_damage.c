@@ -90,7 +90,8 @@ static const char *assert_only_the_victim_is_lost(void) {
     for (uint64_t i = 0; i < report.put; i++) {
         char id[2048] = "|";
         append_id(id, spkv_gallery_id(gallery, i));
-        assert_non_null(strstr(report.damaged ? "|before|later|" : "|before|later|" VICTIM "|", id));
+        assert_non_null(
+            strstr(report.damaged ? "|before|later|" : "|before|later|" VICTIM "|", id));
     }
     spkv_gallery_free(gallery);
     OK(spkv_gallery_create, NULL, &gallery);

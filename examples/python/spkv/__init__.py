@@ -31,8 +31,9 @@ KERNELS: str = _FUNCTIONS["kernels_name"]().decode()
 
 __all__ = [
     "KERNELS", "Calibration", "CalibrationInfo", "Calibrator", "Context", "Enrollment", "Error",
-    "Extractor", "Features", "Gallery", "GalleryReport", "Model", "ModelInfo", "Progress", "Result", "Session",
-    "Setup", "SpeakerInfo", "Store", "Strategy", "Trainer", "Voiceprint", "VoiceprintInfo",
+    "Extractor", "Features", "Gallery", "GalleryReport", "Model", "ModelInfo", "Progress",
+    "Result", "Session", "Setup", "SpeakerInfo", "Store", "Strategy", "Trainer", "Voiceprint",
+    "VoiceprintInfo",
     "calibrate", "embed", "enroll", "extract", "move", "score_matrix", "strategies", "verify",
 ]  # fmt: skip
 __all__ += ["Diarizer", "Turn", "diarize"]
