@@ -27,6 +27,7 @@ if get_option('python')
 endif
 
 install_headers('include/spkv.h')
+install_data('LICENSE', 'docs/credits.md', install_dir: get_option('datadir') / 'doc/spkv')
 import('pkgconfig').generate(libspkv, name: 'spkv', description: 'Speaker verification')
 
 tool_wanted = get_option('tool').disable_auto_if(meson.is_subproject())
