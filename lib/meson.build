@@ -1,9 +1,14 @@
 kissfft = dependency('kissfft-float', fallback: ['kissfft', 'kissfft_dep'])
-library_dependencies = [libm, threads, kissfft]
+library_dependencies = [libm, threads]
 private_include = [include_directories('.'), public_include]
 
-# The first two let loops with square roots and comparisons be vectorised, and change no value.
-library_arguments = ['-fno-math-errno', '-fno-trapping-math', '-DSPKV_VERSION="@0@"'.format(meson.project_version())]
+# The first undoes an inherited -ffast-math. The next two let loops with square roots and comparisons
+# be vectorised, and change no value.
+exact_arithmetic = cc.get_supported_arguments('-fno-fast-math', '-fno-math-errno', '-fno-trapping-math')
+library_arguments = exact_arithmetic + ['-DSPKV_VERSION="@0@"'.format(meson.project_version())]
+
+# Files reuse each other's static names, so a unity build compiles them one by one.
+separate_files = ['unity=off']
 
 sources = []
 foreach folder : ['platform', 'base', 'kernels', 'frontend', 'gmm', 'network', 'phrase', 'scoring',
@@ -11,40 +16,51 @@ foreach folder : ['platform', 'base', 'kernels', 'frontend', 'gmm', 'network', '
   subdir(folder)
 endforeach
 
-# The assembler reads the data files, unseen by the build. Copying them makes a change reconfigure,
-# and their hashes make it recompile.
 data_files = ['frontend/vad.weights', 'phrase/phrase.weights']
 foreach name : get_option('models')
   library_arguments += '-DSPKV_MODEL_' + name.underscorify().to_upper()
   data_files += 'model/data' / name + '.model'
 endforeach
-data_header = configuration_data()
-data_header.set_quoted('SPKV_DATA_DIR', meson.current_build_dir() / '.')
-foreach file : data_files
-  configure_file(input: file, output: fs.name(file), copy: true)
-  data_header.set_quoted('SPKV_HASH_' + fs.stem(file).underscorify().to_upper(), fs.hash(file, 'sha1'))
-endforeach
-configure_file(output: 'data_files.h', configuration: data_header)
+subdir('generators')
 
+# Linked with -ffast-math, the library would change the floating-point mode of any program that loads it.
 link_arguments = cc.get_supported_link_arguments(
-  '-Wl,--version-script=' + meson.current_source_dir() / 'spkv.map')
+  '-fno-fast-math', '-Wl,--version-script=' + meson.current_source_dir() / 'spkv.map')
 if host_machine.cpu_family() == 'aarch64'
   link_arguments += cc.get_supported_link_arguments('-Wl,-z,max-page-size=16384')
 endif
 
 exporting = get_option('default_library') != 'static' or get_option('python')
-libspkv = library('spkv', sources,
-  objects: vector_objects,
+objects = static_library('objects', sources, data_sources,
   c_args: [library_arguments, exporting ? '-DSPKV_BUILDING_SHARED' : []],
   include_directories: private_include,
-  dependencies: library_dependencies,
+  dependencies: [library_dependencies, kissfft],
   gnu_symbol_visibility: 'hidden',
+  override_options: separate_files,
+  pic: true,
+  build_by_default: false,
+).extract_all_objects(recursive: false)
+
+# Named as a package in spkv.pc, KissFFT would pass its -Dkiss_fft_scalar on to every caller.
+kissfft_library = dependency('', required: false)
+if kissfft.type_name() == 'pkgconfig'
+  folder = kissfft.get_variable('libdir', default_value: '/usr/lib')
+  kissfft_library = cc.find_library('kissfft-float', required: false,
+                                    dirs: folder.startswith('/usr/lib') ? [] : folder)
+endif
+
+libspkv = library('spkv',
+  objects: [objects, vector_objects],
+  dependencies: [library_dependencies, kissfft_library.found() ? kissfft_library : kissfft],
+  link_language: 'c',
   link_args: link_arguments,
   link_depends: 'spkv.map',
   version: meson.project_version(),
   soversion: 1,
   install: not get_option('python'),
 )
+
+library_dependencies += kissfft
 
 spkv_dep = declare_dependency(link_with: libspkv, include_directories: public_include)
 meson.override_dependency('spkv', spkv_dep)

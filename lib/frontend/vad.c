@@ -32,7 +32,7 @@ typedef struct {
     float memory[VAD_MEMORIES * WIDTH][WIDTH], memory_bias[WIDTH];
 } vad_weights;
 
-EMBED_FILE(vad_file, SPKV_DATA_DIR "/vad.weights");
+EMBEDDED_FILE(vad);
 
 /* The spectrum's shape and the change in level, neither of which depends on the gain. */
 static void describe_steps(vad_state *vad, const kernel_set *kernels, float *powers,
@@ -96,7 +96,7 @@ static void recall(vad_state *vad, const kernel_set *kernels, const vad_weights 
 }
 
 void spkv_vad_run(vad_state *vad, const kernel_set *kernels, float *powers, float speech[BATCH]) {
-    const vad_weights *weights = (const vad_weights *)vad_file;
+    const vad_weights *weights = (const vad_weights *)spkv_data_vad;
     float shapes[STEPS * SHAPE_INPUTS], rises[STEPS], motions[STEPS][MOTION_INPUTS],
         sums[STEPS][WIDTH];
     describe_steps(vad, kernels, powers, shapes, rises);

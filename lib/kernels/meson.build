@@ -1,28 +1,25 @@
 sources += files('dispatch.c', 'portable.c', 'portable_network.c')
 
-instruction_sets = {}
-if host_machine.cpu_family() == 'x86_64'
-  library_arguments += '-DSPKV_KERNELS_X86'
-  # On Windows, GCC does not align the stack for wide vectors.
-  unaligned = host_machine.system() == 'windows' ? cc.get_supported_arguments('-Wa,-muse-unaligned-vector-move') : []
-  instruction_sets = {
-    'avx2': ['-mavx2', '-mfma', unaligned],
-    'avx512': ['-mavx512bw', '-mavx512vl', '-mavx512dq', '-mavx512vnni', '-mfma', unaligned],
-  }
-elif host_machine.cpu_family() == 'aarch64'
-  library_arguments += '-DSPKV_KERNELS_NEON'
-  instruction_sets = {'neon': [], 'neon_dot': ['-march=armv8.2-a+dotprod']}
-endif
-
 vector_sources = files('vector.c', 'vector_elementwise.c', 'vector_mixture.c', 'vector_network.c',
                        'vector_spectrum.c')
+vector_arguments = ['-ffp-contract=fast']
+if (host_machine.system() == 'windows' and host_machine.cpu_family() == 'x86_64' and
+    cc.has_argument('-Wa,-muse-unaligned-vector-move'))
+  vector_arguments += '-Wa,-muse-unaligned-vector-move'
+  library_arguments += '-DSPKV_UNALIGNED_VECTOR_MOVES'
+endif
+
+vector_sets = cc.get_define('VECTOR_SETS', prefix: '#include "platform/cpu.h"', args: library_arguments,
+                            include_directories: private_include).to_int()
 vector_objects = []
-foreach name, flags : instruction_sets
-  vector_objects += static_library('kernels_' + name, vector_sources,
-    c_args: [library_arguments, flags, '-DSPKV_VECTOR_' + name.to_upper(), '-ffp-contract=fast'],
+foreach set : range(1, vector_sets + 1)
+  vector_objects += static_library('kernels_@0@'.format(set), vector_sources,
+    c_args: [library_arguments, vector_arguments, '-DSPKV_VECTOR_SET=@0@'.format(set)],
     include_directories: private_include,
     dependencies: kissfft.partial_dependency(compile_args: true, includes: true),
     gnu_symbol_visibility: 'hidden',
+    override_options: separate_files,
     pic: true,
+    build_by_default: false,
   ).extract_all_objects(recursive: false)
 endforeach

@@ -2,7 +2,7 @@
  */
 #include "kernels/vector.h"
 
-static void filter(const filter_row *rows, int count, const float *batch, float *out_batch) {
+TARGET static void filter(const filter_row *rows, int count, const float *batch, float *out_batch) {
     enum { PARTS = BATCH / LANES };
     for (int r = 0; r < count; r++) {
         const floats *in = (const floats *)(batch + rows[r].first * BATCH);
@@ -13,11 +13,11 @@ static void filter(const filter_row *rows, int count, const float *batch, float 
     }
 }
 
-static void logarithms(float *values, size_t count) {
+TARGET static void logarithms(float *values, size_t count) {
     for (size_t i = 0; i < count; i += LANES) AT(values + i) = natural_log(AT(values + i));
 }
 
-static void to_rows(const float *batch, int count, float *rows) {
+TARGET static void to_rows(const float *batch, int count, float *rows) {
     if (count < LANES) {
         spkv_kernels_portable.to_rows(batch, count, rows);
         return;
@@ -43,7 +43,8 @@ INLINE void multiply_tile(const float *a, const float *b, float *c, int k, int s
         UNROLLED (v, width) AT(c + r * stride + v * LANES) = sums[r][v];
 }
 
-void KERNEL(multiply)(const float *a, const float *b, float *c, int m, int n, int k, int stride) {
+TARGET void KERNEL(multiply)(const float *a, const float *b, float *c, int m, int n, int k,
+                             int stride) {
     for (int r = 0; r < m; r += MIXTURE_STEP, a += MIXTURE_STEP * k, c += MIXTURE_STEP * stride)
         for (int j = 0; j < n;) {
             int left = (n - j + LANES - 1) / LANES, width = left == 4 ? 2 : MIN(left, 3);

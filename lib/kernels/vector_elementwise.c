@@ -7,7 +7,7 @@ INLINE floats values_at(affine_row row, int i) {
     return values;
 }
 
-void KERNEL(range)(const affine_row *given, float range[2]) {
+TARGET void KERNEL(range)(const affine_row *given, float range[2]) {
     affine_row row = *given;
     floats lows[STEP_PARTS], highs[STEP_PARTS];
     UNROLLED (v, STEP_PARTS) {
@@ -28,7 +28,7 @@ void KERNEL(range)(const affine_row *given, float range[2]) {
     range[1] = greatest_lane(highs[0]);
 }
 
-void KERNEL(quantise)(const affine_row *given, float gain, float zero, uint8_t *out) {
+TARGET void KERNEL(quantise)(const affine_row *given, float gain, float zero, uint8_t *out) {
     affine_row row = *given;
     for (int i = 0; i < row.count; i += CHANNEL_STEP) {
         floats levels[STEP_PARTS];
@@ -41,7 +41,7 @@ INLINE floats sigmoid(floats x) {
     return 1 / (1 + power_of_two(minimum(x * (float)-M_LOG2E, splat(60))));
 }
 
-void KERNEL(map)(const elementwise *given, float *out) {
+TARGET void KERNEL(map)(const elementwise *given, float *out) {
     elementwise job = *given;
     for (int i = 0; i < job.row.count; i += LANES) {
         floats y = values_at(job.row, i);
@@ -54,8 +54,8 @@ void KERNEL(map)(const elementwise *given, float *out) {
     }
 }
 
-void KERNEL(average)(const float *rows, int stride, int times, int count, bool variance,
-                     float *out) {
+TARGET void KERNEL(average)(const float *rows, int stride, int times, int count, bool variance,
+                            float *out) {
     float share = 1 / (float)times;
     for (int c = 0; c < count; c += CHANNEL_STEP) {
         floats means[STEP_PARTS] = {0}, squares[STEP_PARTS] = {0};
@@ -80,8 +80,8 @@ INLINE void add_to_pool(floats weight, floats value, floats sums[3]) {
     sums[2] += weight * value * value;
 }
 
-void KERNEL(pool_bytes)(const uint8_t *values, const uint8_t *logits, float logit_scale, int times,
-                        int channels, float *sums) {
+TARGET void KERNEL(pool_bytes)(const uint8_t *values, const uint8_t *logits, float logit_scale,
+                               int times, int channels, float *sums) {
     for (int c = 0; c < channels; c += LANES) {
         floats totals[3] = {0};
         for (int i = c; i < times * channels; i += channels)
@@ -91,8 +91,8 @@ void KERNEL(pool_bytes)(const uint8_t *values, const uint8_t *logits, float logi
     }
 }
 
-void KERNEL(pool_floats)(const float *values, int stride, const float *logits, int logit_stride,
-                         int times, int channels, float *sums) {
+TARGET void KERNEL(pool_floats)(const float *values, int stride, const float *logits,
+                                int logit_stride, int times, int channels, float *sums) {
     for (int c = 0; c < channels; c += LANES) {
         floats totals[3] = {0}, peak = splat(-INFINITY), weight = splat(1);
         for (int t = 0; logits && t < times; t++)

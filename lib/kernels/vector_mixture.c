@@ -58,8 +58,8 @@ INLINE tile_sums sum_densities(const mixture_view *view, const float *rows, size
     return sums;
 }
 
-void KERNEL(likelihoods)(const mixture_view *view, const float *rows, size_t count, float *out,
-                         float *work) {
+TARGET void KERNEL(likelihoods)(const mixture_view *view, const float *rows, size_t count,
+                                float *out, float *work) {
     for (size_t t = 0; t < count; t += MIXTURE_TILE) {
         tile_sums sums = sum_densities(view, rows + t * view->stride, count - t, work, false);
         floats logs[PARTS];
@@ -69,8 +69,8 @@ void KERNEL(likelihoods)(const mixture_view *view, const float *rows, size_t cou
     }
 }
 
-void KERNEL(moments)(const mixture_view *view, const float *rows, size_t count, float *sums,
-                     float *work) {
+TARGET void KERNEL(moments)(const mixture_view *view, const float *rows, size_t count, float *sums,
+                            float *work) {
     int dimension = view->stride, stride = moment_stride(dimension);
     float *terms = work + (view->mixtures + dimension) * MIXTURE_TILE;
     for (size_t first = 0; first < count; first += MIXTURE_TILE) {

@@ -170,11 +170,11 @@ INLINE void convolve(const convolution *layer, variant kind, const uint8_t *in, 
     }
 }
 
-void KERNEL(convolve_bytes)(const convolution *layer, const uint8_t *in, uint8_t *out) {
+TARGET void KERNEL(convolve_bytes)(const convolution *layer, const uint8_t *in, uint8_t *out) {
     convolve(layer, TO_BYTES, in, out);
 }
 
-void KERNEL(convolve_floats)(const convolution *layer, const uint8_t *in, float *out) {
+TARGET void KERNEL(convolve_floats)(const convolution *layer, const uint8_t *in, float *out) {
 #ifdef HAS_NARROW_SUMS
     if (layer->narrow) {
         convolve(layer, TO_FLOATS_NARROWLY, in, out);
@@ -193,7 +193,8 @@ INLINE void project_part(const int8_t *weights, const float *in, int inputs, int
     UNROLLED (v, width) AT(out + v * LANES) = sums[v];
 }
 
-void KERNEL(project)(const int8_t *weights, const float *in, int inputs, int outputs, float *out) {
+TARGET void KERNEL(project)(const int8_t *weights, const float *in, int inputs, int outputs,
+                            float *out) {
     if (outputs % CHANNEL_STEP) {
         spkv_kernels_portable.project(weights, in, inputs, outputs, out);
         return;
@@ -210,8 +211,8 @@ void KERNEL(project)(const int8_t *weights, const float *in, int inputs, int out
     }
 }
 
-void KERNEL(dot)(const int8_t *packed, size_t count, int dimension, const uint8_t *vector,
-                 float *products) {
+TARGET void KERNEL(dot)(const int8_t *packed, size_t count, int dimension, const uint8_t *vector,
+                        float *products) {
     enum { READ_AHEAD = 4096 };
     for (size_t first = 0; first < count; first += CHANNEL_STEP) {
         ints sums[STEP_PARTS] = {0};

@@ -107,8 +107,8 @@ INLINE floats load_frames(const float *samples, const int *starts, int window, f
     return sum / (float)window;
 }
 
-void KERNEL(spectrum)(const spectrum_plan *plan, const float *samples, const int *starts,
-                      float *batch) {
+TARGET void KERNEL(spectrum)(const spectrum_plan *plan, const float *samples, const int *starts,
+                             float *batch) {
     complex *z = (complex *)plan->work, *sums = z + FFT_POINTS;
     floats *frame = (floats *)(sums + plan->bins);
     for (int t = 0; t < BATCH; t += LANES) {

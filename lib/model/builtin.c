@@ -3,36 +3,29 @@
 #include "model/builtin.h"
 #include "platform/embed_file.h"
 
-#ifdef SPKV_MODEL_EMBEDDING
-EMBED_FILE(embedding_file, SPKV_DATA_DIR "/embedding.model");
-#endif
-#ifdef SPKV_MODEL_FULL_BAND
-EMBED_FILE(full_band_file, SPKV_DATA_DIR "/full-band.model");
-#endif
-#ifdef SPKV_MODEL_MULTI_BAND
-EMBED_FILE(multi_band_file, SPKV_DATA_DIR "/multi-band.model");
-#endif
-#ifdef SPKV_MODEL_CODEBOOK
-EMBED_FILE(codebook_file, SPKV_DATA_DIR "/codebook.model");
-#endif
+EMBEDDED_FILE(embedding);
+EMBEDDED_FILE(full_band);
+EMBEDDED_FILE(multi_band);
+EMBEDDED_FILE(codebook);
 
 typedef struct {
     const char *name;
-    const unsigned char *start, *end;
+    const void *start;
+    const size_t *size;
 } builtin_model;
 
 static const builtin_model models[] = {
 #ifdef SPKV_MODEL_EMBEDDING
-    {"embedding", embedding_file, embedding_file_end},
+    {"embedding", spkv_data_embedding, &spkv_data_embedding_size},
 #endif
 #ifdef SPKV_MODEL_FULL_BAND
-    {"full-band", full_band_file, full_band_file_end},
+    {"full-band", spkv_data_full_band, &spkv_data_full_band_size},
 #endif
 #ifdef SPKV_MODEL_MULTI_BAND
-    {"multi-band", multi_band_file, multi_band_file_end},
+    {"multi-band", spkv_data_multi_band, &spkv_data_multi_band_size},
 #endif
 #ifdef SPKV_MODEL_CODEBOOK
-    {"codebook", codebook_file, codebook_file_end},
+    {"codebook", spkv_data_codebook, &spkv_data_codebook_size},
 #endif
     {NULL, NULL, NULL}};
 
@@ -41,15 +34,14 @@ spkv_status spkv_model_builtin(const char *name, spkv_model **model, spkv_error 
     REQUIRE(name != NULL);
     for (const builtin_model *next = models; next->name; next++)
         if (strcmp(next->name, name) == 0)
-            return spkv_model_load(next->start, (uintptr_t)next->end - (uintptr_t)next->start, true,
-                                   model, error);
+            return spkv_model_load(next->start, *next->size, true, model, error);
     return FAIL(error, SPKV_ERROR_NOT_FOUND, "this build has no built-in model '%.63s'", name);
 }
 
 const char *spkv_builtin_name(uint64_t fingerprint) {
     const builtin_model *next = models;
-    while (next->name &&
-           memcmp(next->start + CONTAINER_HEADER, &fingerprint, sizeof fingerprint) != 0)
+    while (next->name && memcmp((const char *)next->start + CONTAINER_HEADER, &fingerprint,
+                                sizeof fingerprint) != 0)
         next++;
     return next->name;
 }

@@ -12,7 +12,7 @@ static const int dilations[] = {1, 2, MOST_DILATION, 1};
 #define RELATIVE_FLOOR 3e-4F
 #define LOG_SCALE 0.4F
 
-EMBED_FILE(phrase_file, SPKV_DATA_DIR "/phrase.weights");
+EMBEDDED_FILE(phrase);
 
 typedef struct {
     int inputs, outputs, taps, dilation;
@@ -103,8 +103,8 @@ static void run_network(sound_describer *describer, int count) {
         for (int b = 0; b < PHRASE_BANDS; b++)
             bands[s * PHRASE_BANDS + b] = describer->sums[s * BAND_STRIDE + b] * LOG_SCALE + 1;
     memset(describer->sums, 0, sizeof(float) * padded(count) * WIDTH);
-    const void *layer =
-        convolve(describer, phrase_file, (layer_shape){PHRASE_BANDS, WIDTH, TAPS, 1}, bands, count);
+    const void *layer = convolve(describer, spkv_data_phrase,
+                                 (layer_shape){PHRASE_BANDS, WIDTH, TAPS, 1}, bands, count);
     for (size_t i = 0; i < COUNT_OF(dilations); i++)
         layer = convolve(describer, layer, (layer_shape){WIDTH, WIDTH, TAPS, dilations[i]},
                          rectified(describer, count), count);

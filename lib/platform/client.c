@@ -37,7 +37,12 @@ void *spkv_library_load(const char *name, int major_version) {
 }
 
 any_function spkv_library_function(void *library, const char *name) {
-    return (any_function)dlsym(library, name);
+    /* ISO C has no cast between these. */
+    union {
+        void *object;
+        any_function function;
+    } symbol = {dlsym(library, name)};
+    return symbol.function;
 }
 
 static bool was_interrupted(void) { return errno == EINTR; }

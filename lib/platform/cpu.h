@@ -1,10 +1,28 @@
-/* What this CPU can run. */
+/* Which vector kernels a build has, and which of them this CPU can run. */
 #ifndef SPKV_PLATFORM_CPU_H
 #define SPKV_PLATFORM_CPU_H
 
 #include <stdbool.h>
 
-#ifdef __x86_64__
+/* On Windows, GCC does not align the stack for wide vectors, unless its assembler is told to. */
+#if defined(_WIN64) && defined(__x86_64__) && !defined(__clang__) &&                               \
+    !defined(SPKV_UNALIGNED_VECTOR_MOVES)
+#define SPKV_PORTABLE_ONLY 1
+#endif
+
+#if defined(SPKV_PORTABLE_ONLY) || !defined(__GNUC__)
+#define VECTOR_SETS 0
+#elif defined(__x86_64__)
+#define SPKV_KERNELS_X86
+#define VECTOR_SETS 2
+#elif defined(__aarch64__)
+#define SPKV_KERNELS_NEON
+#define VECTOR_SETS 2
+#else
+#define VECTOR_SETS 0
+#endif
+
+#ifdef SPKV_KERNELS_X86
 static inline bool cpu_has_avx2(void) {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
 }

@@ -2,22 +2,31 @@
 #ifndef SPKV_PLATFORM_VECTOR_H
 #define SPKV_PLATFORM_VECTOR_H
 
+/* First, since GCC cannot inline a system header's function that has other extensions. */
+#if defined(__aarch64__) && SPKV_VECTOR_SET == 2 && !defined(__ARM_FEATURE_DOTPROD) &&             \
+    !defined(__clang__)
+#pragma GCC target("arch=armv8.2-a+dotprod")
+#endif
+
 #include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "kernels/kernels.h"
+#include "platform/compiler.h"
+#include "platform/cpu.h"
 
-#define INLINE static inline __attribute__((always_inline))
 /* A loop whose count is a constant once it is inlined, so that its arrays stay in registers. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): `index` is declared here */
 #define UNROLLED(index, count)                                                                     \
     _Pragma("GCC unroll 16") for (int index = 0; index < (count); index++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* The build names the set. The compiler's macros cannot: a caller's -march may turn on more. */
-#if defined(SPKV_VECTOR_AVX512)
+/* The build numbers the set, from 1 to VECTOR_SETS. The compiler's macros cannot choose it, since
+ * a caller's -march may turn on more. Each function names its instructions, so no flag has to. */
+#if defined(SPKV_KERNELS_X86) && SPKV_VECTOR_SET == 2
 #include <immintrin.h>
+#define TARGET __attribute__((target("avx512bw,avx512vl,avx512dq,avx512vnni,fma")))
 #define KERNEL(name) spkv_##name##_avx512
 #define KERNEL_SET_NAME "avx512"
 #define LANES 16
@@ -25,8 +34,9 @@
 #define EACH_LANE(f, s)                                                                            \
     f(0, s), f(1, s), f(2, s), f(3, s), f(4, s), f(5, s), f(6, s), f(7, s), f(8, s), f(9, s),      \
         f(10, s), f(11, s), f(12, s), f(13, s), f(14, s), f(15, s)
-#elif defined(SPKV_VECTOR_AVX2)
+#elif defined(SPKV_KERNELS_X86)
 #include <immintrin.h>
+#define TARGET __attribute__((target("avx2,fma")))
 #define KERNEL(name) spkv_##name##_avx2
 #define KERNEL_SET_NAME "avx2"
 #define LANES 8
@@ -34,7 +44,12 @@
 #define EACH_LANE(f, s) f(0, s), f(1, s), f(2, s), f(3, s), f(4, s), f(5, s), f(6, s), f(7, s)
 #else
 #include <arm_neon.h>
-#ifdef SPKV_VECTOR_NEON_DOT
+#if SPKV_VECTOR_SET == 2 && defined(__clang__)
+#define TARGET __attribute__((target("dotprod")))
+#else
+#define TARGET
+#endif
+#if SPKV_VECTOR_SET == 2
 #define KERNEL(name) spkv_##name##_neon_dot
 #define KERNEL_SET_NAME "neon-dot"
 #else
@@ -45,6 +60,12 @@
 #define ACCUMULATORS 16
 #define EACH_LANE(f, s) f(0, s), f(1, s), f(2, s), f(3, s)
 #endif
+
+#ifdef SPKV_VECTOR_OPERATIONS
+#undef TARGET
+#define TARGET
+#endif
+#define INLINE ALWAYS_INLINE TARGET
 
 typedef float floats __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
 typedef int32_t ints __attribute__((vector_size(4 * LANES), aligned(1), may_alias));
@@ -132,7 +153,11 @@ INLINE void store_levels(uint8_t *bytes, const floats values[STEP_PARTS]) {
 }
 INLINE ints add_products(ints sums, ints inputs, ints weights) {
     int8x16_t x = (int8x16_t)inputs, w = (int8x16_t)weights;
-#ifdef SPKV_VECTOR_NEON_DOT
+#if SPKV_VECTOR_SET == 2 && defined(__clang__) && !defined(__ARM_FEATURE_DOTPROD)
+    /* Before release 16, Clang declares the intrinsic only if a flag asks for it. */
+    __asm__("sdot %0.4s, %1.16b, %2.16b" : "+w"(sums) : "w"(x), "w"(w));
+    return sums;
+#elif SPKV_VECTOR_SET == 2
     return vdotq_s32(sums, x, w);
 #else
     int16x8_t pairs = vpaddq_s16(vmull_s8(vget_low_s8(x), vget_low_s8(w)), vmull_high_s8(x, w));

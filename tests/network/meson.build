@@ -1,11 +1,11 @@
 variants = {'': []}
-if 'avx512' in instruction_sets
+if vector_sets == 2 and host_machine.cpu_family() == 'x86_64'
   # These come before the library's own objects, and take the place of its AVX-512 kernels.
   emulation = static_library('emulation', vector_sources, '../../lib/kernels/dispatch.c',
-    c_args: [library_arguments, '-DSPKV_VECTOR_AVX512', '-DSPKV_VECTOR_OPERATIONS="plain_operations.h"', '-Wno-psabi'],
+    c_args: [library_arguments, '-DSPKV_VECTOR_SET=2', '-DSPKV_VECTOR_OPERATIONS="plain_operations.h"', '-Wno-psabi'],
     include_directories: ['emulation', private_include],
     dependencies: kissfft.partial_dependency(compile_args: true, includes: true),
-    override_options: 'optimization=1',
+    override_options: separate_files + ['optimization=1'],
   )
   variants += {'_16_lanes': emulation.extract_all_objects(recursive: false)}
 endif

@@ -9,7 +9,8 @@ endforeach
 
 kissfft_dep = declare_dependency(
   link_with: static_library('spkv_kissfft', 'kiss_fft.c', 'kiss_fftr.c', c_args: arguments,
-                            gnu_symbol_visibility: 'hidden', pic: true),
+                            gnu_symbol_visibility: 'hidden', pic: true,
+                            override_options: ['werror=false', 'unity=off']),
   compile_args: arguments,
   include_directories: '.',
 )

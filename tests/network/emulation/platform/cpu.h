@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+#define SPKV_KERNELS_X86
+
 static inline bool cpu_has_avx2(void) { return false; }
 static inline bool cpu_has_avx512(void) { return true; }
 
