@@ -22,6 +22,7 @@ enum {
 static void add_voicing(quality_sums *sums, const frame_rows *rows, int filters) {
     enum { KEPT = VOICING_LAG + 1, MOST = MAX_FILTERS / 2 };
     float ripples[KEPT][MOST], products[MOST] = {0}, squares[MOST] = {0}, loud = 0;
+    float amplitudes[MOST + 2] = {0};
     bool is_loud[KEPT] = {0};
     int count = MIN(filters / 2, filters - 2);
     for (int t = 0; t < rows->count; t++)
@@ -29,7 +30,7 @@ static void add_voicing(quality_sums *sums, const frame_rows *rows, int filters)
     for (int t = 0; t < rows->count; t++) {
         is_loud[t % KEPT] = rows->ranges[t][RANGE_VOICE] > loud;
         if (!is_loud[t % KEPT]) continue;
-        float amplitudes[MOST + 2], *now = ripples[t % KEPT], *before = ripples[(t + 1) % KEPT];
+        float *now = ripples[t % KEPT], *before = ripples[(t + 1) % KEPT];
         for (int f = 0; f < count + 2; f++) amplitudes[f] = sqrtf(rows->powers[t * filters + f]);
         for (int f = 0; f < count; f++) {
             float around = (amplitudes[f] + amplitudes[f + 2]) / 2;

@@ -98,7 +98,6 @@ typedef struct {
 
 static void sum_along(const phrase_pattern *pattern, const sound_track *track, const uint16_t *path,
                       int first_value, int end_value, path_sums *sums) {
-    sums->products[0] = sums->lengths[0] = 0;
     for (uint32_t k = 0; k < pattern->count; k++) {
         float product = 0, squares = 1;
         for (int i = first_value; i < end_value; i++) {
@@ -124,7 +123,7 @@ phrase_match spkv_pattern_find(const phrase_pattern *pattern, const sound_track 
     find_path(pattern, track, aligner, match.path);
     match.first = match.path[0];
     match.end = MIN(match.path[count - 1] + SOUND_STEPS, track->count);
-    path_sums sums;
+    path_sums sums = {0};
     sum_along(pattern, track, match.path, WORD_VALUES, SOUND_VALUES, &sums);
     match.voice = likeness(&sums, 0, count);
     sum_along(pattern, track, match.path, 0, WORD_VALUES, &sums);

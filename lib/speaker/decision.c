@@ -119,17 +119,19 @@ void spkv_session_decide(const spkv_session *session, const trial *attempt, verd
     const score_map *map = &session->core.calibration->map;
     double llr = result->llr = spkv_map_llr(map, attempt) - rule.penalty;
     if (result->reason != SPKV_REASON_NONE) return;
+    /* Odd audio can still match, but its failing to says nothing of the speaker. */
+    bool familiar = spkv_map_knows_enrolment(map, attempt) &&
+                    (llr > rule.accept_from || llr >= rule.reject_below ||
+                     spkv_map_knows_side(map, &attempt->test));
     if (!isfinite(llr) || attempt->take_seconds < map->least_take_seconds) {
         result->reason = SPKV_REASON_UNCALIBRATED;
-    } else if (!spkv_map_knows_enrolment(map, attempt)) {
+    } else if (!familiar) {
         result->reason = SPKV_REASON_UNFAMILIAR_AUDIO;
     } else if (llr > rule.accept_from) {
         result->decision = SPKV_ACCEPT;
     } else if (llr >= rule.reject_below) {
         result->reason = SPKV_REASON_NEEDS_MORE_SPEECH;
         result->needed_seconds = CLAMP(result->speech_seconds, 1, MOST_NEEDED_SECONDS);
-    } else if (!spkv_map_knows_side(map, &attempt->test)) {
-        result->reason = SPKV_REASON_UNFAMILIAR_AUDIO;
     } else {
         result->decision = SPKV_REJECT;
     }

@@ -201,7 +201,7 @@ spkv_status spkv_enrollment_report(const spkv_enrollment *enrollment,
     /* However long a new phrase is, it takes three to agree on it. */
     if (enrollment->phrase) {
         done = enrollment->resumed ? 1 : (double)now.takes / PHRASE_TAKES;
-        wanted = done ? so_far->fields.speech.seconds / done : wanted;
+        wanted = so_far && done ? so_far->fields.speech.seconds / done : wanted;
     }
     now.percent = (uint32_t)(100 * fmin(done, 1));
     if (done < 1) now.needed_seconds = fmax(wanted - now.speech_seconds, 0);

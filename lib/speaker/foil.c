@@ -4,6 +4,7 @@
 
 /* Far enough each way to be another person, and near enough to be a person. */
 static const double warps[] = {0.8, 1.2};
+enum { WARPS = COUNT_OF(warps) };
 
 void spkv_foil_free(session_foil *foil) {
     if (!foil) return;
@@ -43,11 +44,11 @@ static spkv_status measure_embeddings(const spkv_session *session, session_foil 
     int dimension = (int)core->plan.embedding;
     float unit[MAX_EMBEDDING];
     memset(foil->vector, 0, sizeof foil->vector);
-    for (size_t w = 0; w < COUNT_OF(warps); w++) {
+    for (size_t w = 0; w < WARPS; w++) {
         hear_warped(session, warps[w], foil);
         spkv_engine_enroll(core, foil->state, foil->payload);
         TRY(spkv_engine_embed(core, foil->payload, unit, error));
-        for (int i = 0; i < dimension; i++) foil->vector[i] += unit[i] / (float)COUNT_OF(warps);
+        for (int i = 0; i < dimension; i++) foil->vector[i] += unit[i] / WARPS;
     }
     for (int i = 0; i < dimension; i++) foil->nearness += foil->vector[i] * session->seen.vector[i];
     foil->length = spkv_length(foil->vector, core->plan.embedding);
@@ -62,11 +63,11 @@ static spkv_status measure_scores(const spkv_session *session, session_foil *foi
     memcpy(foil->vector, session->seen.vector, sizeof foil->vector);
     spkv_engine_enroll(core, session->seen.state, foil->payload);
     TRY(spkv_engine_score(core, session->seen.state, foil->payload, &foil->self_score, error));
-    for (size_t w = 0; w < COUNT_OF(warps); w++) {
+    for (size_t w = 0; w < WARPS; w++) {
         float score;
         hear_warped(session, warps[w], foil);
         TRY(spkv_engine_score(core, foil->state, foil->payload, &score, error));
-        foil->nearness += score / (float)COUNT_OF(warps);
+        foil->nearness += score / WARPS;
     }
     return SPKV_OK;
 }
