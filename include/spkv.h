@@ -97,7 +97,7 @@ typedef struct spkv_error {
 
 /* "MAJOR.MINOR.PATCH". These and the other _name calls return static strings, never NULL. */
 SPKV_API const char *spkv_version(void);
-/* The fastest kernels that this CPU runs: "avx512", "avx2", "neon-dot", "neon" or "portable". */
+/* The fastest kernels for this CPU: "avx512", "avx2", "neon-dot", "neon", "wasm" or "portable". */
 SPKV_API const char *spkv_kernels_name(void);
 SPKV_API const char *spkv_status_name(spkv_status status);
 

@@ -12,6 +12,9 @@ const kernel_set *spkv_kernels(int choice) {
     if (cpu_has_neon_dot() && (any || choice == KERNELS_NEON_DOT)) return &spkv_kernels_neon_dot;
     if (any || choice == KERNELS_NEON) return &spkv_kernels_neon;
 #endif
+#ifdef SPKV_KERNELS_WASM
+    if (any || choice == KERNELS_WASM) return &spkv_kernels_wasm;
+#endif
     return any || choice == KERNELS_PORTABLE ? &spkv_kernels_portable : NULL;
 }
 

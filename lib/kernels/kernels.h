@@ -7,6 +7,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+_Static_assert(_Generic((kiss_fft_scalar)0, float : 1, default : 0),
+               "libspkv needs KissFFT for floats");
+
 enum {
     BATCH = 16,        /* frames side by side: a "batch" is rows of BATCH floats, 64-byte aligned */
     FFT_POINTS = 128,  /* every transform is built from complex ones of this size */
@@ -147,7 +150,7 @@ typedef struct {
 } kernel_set;
 
 /* NULL if this CPU or build lacks them. Index 0 is the fastest there is. */
-#define KERNEL_CHOICES "auto|portable|avx2|avx512|neon|neon-dot"
+#define KERNEL_CHOICES "auto|portable|avx2|avx512|neon|neon-dot|wasm"
 enum {
     KERNELS_AUTO,
     KERNELS_PORTABLE,
@@ -155,12 +158,13 @@ enum {
     KERNELS_AVX512,
     KERNELS_NEON,
     KERNELS_NEON_DOT,
+    KERNELS_WASM,
     KERNELS_END
 };
 const kernel_set *spkv_kernels(int choice);
 
 extern const kernel_set spkv_kernels_portable, spkv_kernels_avx2, spkv_kernels_avx512,
-    spkv_kernels_neon, spkv_kernels_neon_dot;
+    spkv_kernels_neon, spkv_kernels_neon_dot, spkv_kernels_wasm;
 
 static inline size_t packed_index(size_t output, int input, int inputs) {
     return (output / CHANNEL_STEP * (size_t)inputs + (size_t)input / 4 * 4) * CHANNEL_STEP +

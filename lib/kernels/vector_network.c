@@ -2,7 +2,7 @@
 #include "kernels/vector.h"
 
 enum {
-    WIDEST = ACCUMULATORS / 4 >= 4 ? 4 : 2, /* vectors of outputs in a tile */
+    WIDEST = MAX(ACCUMULATORS / 4 >= 4 ? 4 : 2, STEP_PARTS), /* vectors of outputs in a tile */
     TALLEST = 8,                   /* positions in a tile; their addresses fill the registers */
     CHUNK = 240,                   /* positions that all channels visit before the next do */
     GROUP_BYTES = 4 * CHANNEL_STEP /* one packed group of four inputs */

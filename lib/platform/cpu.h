@@ -18,6 +18,9 @@
 #elif defined(__aarch64__)
 #define SPKV_KERNELS_NEON
 #define VECTOR_SETS 2
+#elif defined(__wasm_simd128__)
+#define SPKV_KERNELS_WASM
+#define VECTOR_SETS 1
 #else
 #define VECTOR_SETS 0
 #endif

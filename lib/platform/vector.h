@@ -17,9 +17,14 @@
 #include "platform/cpu.h"
 
 /* A loop whose count is a constant once it is inlined, so that its arrays stay in registers. */
+#ifdef __clang__
+/* Given a number, Clang unrolls before it inlines, and the arrays stay in memory. */
+#define UNROLL _Pragma("clang loop unroll(full)")
+#else
+#define UNROLL _Pragma("GCC unroll 16")
+#endif
 /* NOLINTBEGIN(bugprone-macro-parentheses): `index` is declared here */
-#define UNROLLED(index, count)                                                                     \
-    _Pragma("GCC unroll 16") for (int index = 0; index < (count); index++)
+#define UNROLLED(index, count) UNROLL for (int index = 0; index < (count); index++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The build numbers the set, from 1 to VECTOR_SETS. The compiler's macros cannot choose it, since
@@ -42,6 +47,14 @@
 #define LANES 8
 #define ACCUMULATORS 8
 #define EACH_LANE(f, s) f(0, s), f(1, s), f(2, s), f(3, s), f(4, s), f(5, s), f(6, s), f(7, s)
+#elif defined(SPKV_KERNELS_WASM)
+#include <wasm_simd128.h>
+#define TARGET
+#define KERNEL(name) spkv_##name##_wasm
+#define KERNEL_SET_NAME "wasm"
+#define LANES 4
+#define ACCUMULATORS 8
+#define EACH_LANE(f, s) f(0, s), f(1, s), f(2, s), f(3, s)
 #else
 #include <arm_neon.h>
 #if SPKV_VECTOR_SET == 2 && defined(__clang__)
@@ -132,6 +145,31 @@ INLINE ints widen(ints sums) {
 }
 INLINE ints add_products(ints sums, ints inputs, ints weights) {
     return sums + widen(narrow_products(inputs, weights));
+}
+#elif defined(SPKV_KERNELS_WASM)
+/* The "pseudo" forms are one instruction on x86. */
+INLINE floats maximum(floats a, floats b) { return (floats)wasm_f32x4_pmax((v128_t)b, (v128_t)a); }
+INLINE floats minimum(floats a, floats b) { return (floats)wasm_f32x4_pmin((v128_t)b, (v128_t)a); }
+INLINE floats square_root(floats x) { return (floats)wasm_f32x4_sqrt((v128_t)x); }
+INLINE ints load_bytes(const uint8_t *bytes) {
+    return wasm_u32x4_extend_low_u16x8(wasm_u16x8_extend_low_u8x16(wasm_v128_load32_zero(bytes)));
+}
+INLINE ints load_signed_bytes(const int8_t *bytes) {
+    return wasm_i32x4_extend_low_i16x8(wasm_i16x8_extend_low_i8x16(wasm_v128_load32_zero(bytes)));
+}
+INLINE void store_levels(uint8_t *bytes, const floats values[STEP_PARTS]) {
+    v128_t levels[STEP_PARTS];
+    UNROLLED (v, STEP_PARTS) levels[v] = wasm_i32x4_trunc_sat_f32x4((v128_t)values[v]);
+    v128_t low = wasm_i16x8_narrow_i32x4(levels[0], levels[1]);
+    v128_t high = wasm_i16x8_narrow_i32x4(levels[2], levels[3]);
+    wasm_v128_store(bytes, wasm_i8x16_max(wasm_i8x16_narrow_i16x8(low, high), wasm_i8x16_splat(0)));
+}
+/* There is no product of bytes, so the even ones and the odd ones are each widened in place. */
+INLINE ints add_products(ints sums, ints inputs, ints weights) {
+    v128_t even =
+        wasm_i32x4_dot_i16x8(inputs & 0x00ff00ff, wasm_i16x8_shr(wasm_i16x8_shl(weights, 8), 8));
+    v128_t odd = wasm_i32x4_dot_i16x8(wasm_u16x8_shr(inputs, 8), wasm_i16x8_shr(weights, 8));
+    return sums + even + odd;
 }
 #else
 INLINE floats maximum(floats a, floats b) { return vmaxq_f32(a, b); }
