@@ -1,10 +1,12 @@
 kissfft = dependency('kissfft-float', fallback: ['kissfft', 'kissfft_dep'])
-library_dependencies = [libm, threads]
+for_browser = host_machine.system() == 'emscripten'
+library_dependencies = for_browser ? [libm] : [libm, threads]
 private_include = [include_directories('.'), public_include]
 
 # The first undoes an inherited -ffast-math. The next two let loops with square roots and comparisons
 # be vectorised, and change no value.
-exact_arithmetic = cc.get_supported_arguments('-fno-fast-math', '-fno-math-errno', '-fno-trapping-math')
+exact_arithmetic_flags = ['-fno-fast-math', '-fno-math-errno', '-fno-trapping-math']
+exact_arithmetic = cc.get_supported_arguments(exact_arithmetic_flags)
 library_arguments = exact_arithmetic + ['-DSPKV_VERSION="@0@"'.format(meson.project_version())]
 
 # Files reuse each other's static names, so a unity build compiles them one by one.
@@ -12,9 +14,12 @@ separate_files = ['unity=off']
 
 sources = []
 foreach folder : ['platform', 'base', 'kernels', 'frontend', 'gmm', 'network', 'phrase', 'scoring',
-                  'calibration', 'model', 'strategies', 'speaker', 'conversation', 'training', 'store']
+                  'calibration', 'model', 'strategies', 'speaker', 'conversation', 'training']
   subdir(folder)
 endforeach
+common_sources = sources
+sources += system_sources
+subdir('store')
 
 data_files = ['frontend/vad.weights', 'phrase/phrase.weights']
 foreach name : get_option('models')
@@ -64,3 +69,7 @@ library_dependencies += kissfft
 
 spkv_dep = declare_dependency(link_with: libspkv, include_directories: public_include)
 meson.override_dependency('spkv', spkv_dep)
+
+if for_browser
+  subdir('browser')
+endif

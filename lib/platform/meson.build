@@ -1,4 +1,4 @@
-sources += files('files.c')
+system_sources = files('files.c')
 
 # Only a store needs these.
 process_sources = files('process.c')

@@ -7,8 +7,9 @@ foreach name : ['kiss_fft', 'kiss_fft_alloc', 'kiss_fft_stride', 'kiss_fft_clean
   arguments += '-D@0@=spkv_@0@'.format(name)
 endforeach
 
+# NDEBUG keeps it from printing.
 kissfft_dep = declare_dependency(
-  link_with: static_library('spkv_kissfft', 'kiss_fft.c', 'kiss_fftr.c', c_args: arguments,
+  link_with: static_library('spkv_kissfft', 'kiss_fft.c', 'kiss_fftr.c', c_args: [arguments, '-DNDEBUG'],
                             gnu_symbol_visibility: 'hidden', pic: true,
                             override_options: ['werror=false', 'unity=off']),
   compile_args: arguments,
