@@ -1,8 +1,11 @@
 test_arguments = ['-D_GNU_SOURCE']
+on_windows = host_machine.system() == 'windows'
+on_a_thread = meson.get_external_property('tests_on_a_thread', false)
 support = declare_dependency(
-  link_with: static_library('support', 'support/support.c', c_args: test_arguments,
+  link_with: static_library('support', 'support/support.c', 'support/on_a_thread.c', c_args: test_arguments,
                             dependencies: [cmocka, spkv_dep.partial_dependency(includes: true)]),
   compile_args: test_arguments,
+  link_args: on_a_thread ? '-Wl,--wrap=main' : [],
   include_directories: 'support',
   dependencies: [cmocka, libm, threads],
 )
@@ -30,10 +33,12 @@ test('released', executable('test_released', 'released/test_saved.c', dependenci
      suite: 'c', timeout: 600, workdir: meson.current_source_dir())
 
 # This one sees the released header and not today's, and so support.c keeps to the calls of 1.0.
-test('callers', executable('test_callers', 'released/test_callers.c', 'support/support.c', c_args: test_arguments,
-                           include_directories: ['released/1.0', 'support'], link_with: libspkv,
-                           dependencies: [cmocka, libm]),
-     suite: 'c', timeout: 600)
+if not on_windows
+  test('callers', executable('test_callers', 'released/test_callers.c', 'support/support.c', c_args: test_arguments,
+                             include_directories: ['released/1.0', 'support'], link_with: libspkv,
+                             dependencies: [cmocka, libm]),
+       suite: 'c', timeout: 600)
+endif
 
 if get_option('fuzzers')
   foreach name : ['model', 'voiceprint', 'options']

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -39,11 +40,33 @@ static int follow_links(char *path) {
                : ENAMETOOLONG;
 }
 
+int spkv_system_errno(int native_code) {
+    switch (native_code) {
+    case ERROR_FILE_NOT_FOUND:
+    case ERROR_PATH_NOT_FOUND:
+        return ENOENT;
+    case ERROR_ACCESS_DENIED:
+    case ERROR_SHARING_VIOLATION:
+        return EACCES;
+    case ERROR_INVALID_NAME:
+        return EINVAL;
+    case ERROR_DISK_FULL:
+        return ENOSPC;
+    default:
+        return EIO;
+    }
+}
+
 static int rename_durably(char *from, const char *to) {
     return MoveFileExW(widen(from, &(wide_path){0}), widen(to, &(wide_path){0}),
                        MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH)
                ? 0
-               : EACCES;
+               : spkv_system_errno((int)GetLastError());
+}
+
+static bool is_special(const char *path) {
+    struct _stat64 status;
+    return _wstat64(widen(path, &(wide_path){0}), &status) == 0 && !S_ISREG(status.st_mode);
 }
 
 #define unlink(path) _wunlink(widen(path, &(wide_path){0}))
@@ -51,6 +74,13 @@ static int rename_durably(char *from, const char *to) {
 #define strerror_r(code, text, size) strerror_s(text, size, code)
 #else
 static int open_file(const char *path, int flags) { return open(path, flags | O_CLOEXEC, 0600); }
+
+int spkv_system_errno(int native_code) { return native_code; }
+
+static bool is_special(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+}
 
 static size_t folder_length(const char *path) {
     const char *slash = strrchr(path, '/');
@@ -127,8 +157,7 @@ static int write_and_close(int file, const char *data, size_t size) {
 }
 
 int spkv_system_replace(const char *path, const void *data, size_t size) {
-    struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) return ESPIPE;
+    if (is_special(path)) return ESPIPE;
     char target[MAX_PATH_BYTES], partial[MAX_PATH_BYTES];
     if (snprintf(target, sizeof target, "%s", path) >= MAX_PATH_BYTES) return ENAMETOOLONG;
     int code = follow_links(target), file = -1;

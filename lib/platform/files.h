@@ -15,6 +15,8 @@ int spkv_system_create(const char *path);
 /* Whole or not at all, and on disk on return. A link stays, and the file that it names is replaced.
  * ESPIPE if that is not a regular file. */
 int spkv_system_replace(const char *path, const void *data, size_t size);
+/* The errno value for a code of the system's own, which on Windows is GetLastError's. */
+int spkv_system_errno(int native_code);
 void spkv_system_describe(int code, char *text, size_t size);
 
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "platform/files.h"
 #include "platform/process.h"
 
 enum { BUSY_MILLISECONDS = 60000, HEADER_BYTES = 100, APPLICATION_ID_OFFSET = 68 };
@@ -134,8 +135,8 @@ static spkv_status connect(sqlite_database *own, spkv_error *error) {
     int code = sqlite3_open_v2(own->path ? own->path : ":memory:", &own->connection,
                                SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
     if (code == SQLITE_CANTOPEN)
-        return spkv_file_error(sqlite3_system_errno(own->connection), "open the store",
-                               name_of(own), error);
+        return spkv_file_error(spkv_system_errno(sqlite3_system_errno(own->connection)),
+                               "open the store", name_of(own), error);
     TRY(spkv_sqlite_check(own, code, error));
     if (own->path) TRY(check_header(own, error));
     sqlite3_busy_timeout(own->connection, BUSY_MILLISECONDS);

@@ -11,6 +11,33 @@ static void save_text(const char *text, const char *path, spkv_status expected) 
     spkv_bytes_free(bytes);
 }
 
+static void a_file_of_any_name_is_replaced(void **state) {
+    (void)state;
+    const char *path = temporary_path("Zo\xc3\xab \xe5\xa3\xb0.model");
+    spkv_model *builtin, *loaded;
+    spkv_bytes *bytes;
+    save_text("not a model", path, SPKV_OK);
+    EXPECT(SPKV_ERROR_DAMAGED, spkv_model_from_file, path, &loaded);
+    OK(spkv_model_builtin, "full-band", &builtin);
+    OK(spkv_model_to_bytes, builtin, &bytes);
+    OK(spkv_bytes_save, bytes, path);
+    OK(spkv_model_from_file, path, &loaded);
+    spkv_bytes_free(bytes);
+    spkv_model_free(loaded);
+    spkv_model_free(builtin);
+}
+
+static void a_missing_folder_is_not_found(void **state) {
+    (void)state;
+    const char *path = temporary_path("missing/file");
+    spkv_model *model;
+    spkv_store *store;
+    EXPECT(SPKV_ERROR_NOT_FOUND, spkv_model_from_file, path, &model);
+    spkv_status status = spkv_store_open(path, SPKV_STORE_EXISTING, &store, &test_error);
+    if (status != SPKV_ERROR_UNSUPPORTED) assert_int_equal(status, SPKV_ERROR_NOT_FOUND);
+}
+
+#ifndef _WIN32
 static void saving_through_links_changes_their_target(void **state) {
     (void)state;
     assert_int_equal(symlink("inner", temporary_path("outer")), 0);
@@ -27,6 +54,7 @@ static void saving_through_links_changes_their_target(void **state) {
     assert_int_equal(symlink("loop", temporary_path("loop")), 0);
     save_text("text", temporary_path("loop"), SPKV_ERROR_IO);
 }
+#endif
 
 static void *square(void *unused, uint64_t index) {
     (void)unused;
@@ -60,7 +88,11 @@ static void products_are_consumed_in_order_until_cancelled(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_file_of_any_name_is_replaced),
+        cmocka_unit_test(a_missing_folder_is_not_found),
+#ifndef _WIN32
         cmocka_unit_test(saving_through_links_changes_their_target),
+#endif
         cmocka_unit_test(products_are_consumed_in_order_until_cancelled)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,5 @@
 variants = {'': []}
-if vector_sets == 2 and host_machine.cpu_family() == 'x86_64'
+if vector_sets == 2 and host_machine.cpu_family() == 'x86_64' and not meson.is_cross_build()
   # These come before the library's own objects, and take the place of its AVX-512 kernels.
   emulation = static_library('emulation', vector_sources, '../../lib/kernels/dispatch.c',
     c_args: [library_arguments, '-DSPKV_VECTOR_SET=2', '-DSPKV_VECTOR_OPERATIONS="plain_operations.h"', '-Wno-psabi'],

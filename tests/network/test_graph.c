@@ -57,7 +57,7 @@ static void embed(const network *net, const kernel_set *kernels, const float *po
     memset(arena, 0xff, net->arena);
     spkv_network_embed(net, kernels, sums, embedding, arena);
     free(sums);
-    free(arena);
+    aligned_free(arena);
 }
 
 static double cosine(const float *a, const float *b, int count) {

@@ -2,7 +2,13 @@ on_both = ['store', 'store_calibrations', 'store_damage', 'store_forks', 'store_
            'store_sharing']
 tests_folder = meson.current_source_dir() / '..'
 
+# These fork, or look at what only POSIX files have.
+on_posix = ['store_faults', 'store_files', 'store_forks', 'store_sharing']
+
 foreach name : on_both + ['store_faults', 'store_files', 'store_memory']
+  if on_windows and name in on_posix
+    continue
+  endif
   program = executable('test_' + name, 'test_' + name + '.c', dependencies: [spkv_dep, support, sqlite])
   test(name, program, suite: 'c', timeout: 600, workdir: tests_folder)
   if has_postgres and name in on_both and not meson.is_cross_build()

@@ -2,10 +2,12 @@
 #ifndef TESTS_PLACES_H
 #define TESTS_PLACES_H
 
-#include <spawn.h>
 #include <sqlite3.h>
-#include <sys/wait.h>
 #include <unistd.h>
+#ifndef _WIN32
+#include <spawn.h>
+#include <sys/wait.h>
+#endif
 
 #include "support.h"
 
@@ -22,11 +24,15 @@ static inline bool on_server(void) { return getenv("SPKV_TEST_SERVER") != NULL; 
 
 /* Returns its exit status. */
 static inline int run_program(const char *const *words) {
+#ifdef _WIN32
+    return (int)_spawnvp(_P_WAIT, words[0], words);
+#else
     pid_t child;
     int status;
     assert_int_equal(posix_spawnp(&child, words[0], NULL, NULL, (char **)words, environ), 0);
     assert_int_equal(waitpid(child, &status, 0), child);
     return status;
+#endif
 }
 
 static inline void run_on_server(const char *address, const char *sql) {

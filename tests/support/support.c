@@ -3,6 +3,13 @@
 #include <dirent.h>
 #include <unistd.h>
 
+#ifdef _WIN32
+#define mkdtemp(path) (_mktemp(path) && mkdir(path) == 0 ? (path) : NULL)
+#define TEMPORARY_VARIABLE "TEMP"
+#else
+#define TEMPORARY_VARIABLE "TMPDIR"
+#endif
+
 #define SPEECH_FOLDER "/usr/share/pocketsphinx/test/data"
 
 enum { MOST_KEPT = 1 << 16, WAV_HEADER = 44 };
@@ -133,7 +140,7 @@ static char folder[256];
 static void remove_folder(void) {
     DIR *entries = opendir(folder);
     for (struct dirent *entry; entries && (entry = readdir(entries));)
-        unlinkat(dirfd(entries), entry->d_name, 0);
+        unlink(temporary_path(entry->d_name));
     if (entries) closedir(entries);
     rmdir(folder);
 }
@@ -141,7 +148,7 @@ static void remove_folder(void) {
 const char *temporary_path(const char *name) {
     if (!*folder) {
         snprintf(folder, sizeof folder, "%s/spkv-test-XXXXXX",
-                 getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
+                 getenv(TEMPORARY_VARIABLE) ? getenv(TEMPORARY_VARIABLE) : "/tmp");
         assert_non_null(mkdtemp(folder));
         atexit(remove_folder);
     }

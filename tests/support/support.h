@@ -20,6 +20,19 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #endif
 
+#ifdef _WIN32
+#define aligned_alloc(alignment, size) _aligned_malloc(size, alignment)
+#define aligned_free _aligned_free
+
+static inline void *memmem(const void *data, size_t size, const void *part, size_t length) {
+    for (size_t at = 0; at + length <= size; at++)
+        if (memcmp((const char *)data + at, part, length) == 0) return (char *)data + at;
+    return NULL;
+}
+#else
+#define aligned_free free
+#endif
+
 extern _Thread_local spkv_error test_error;
 
 void check_status(spkv_status status, spkv_status expected, const char *file, int line);
