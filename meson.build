@@ -29,6 +29,7 @@ endif
 install_headers('include/spkv.h')
 install_data('LICENSE', 'docs/credits.md', install_dir: get_option('datadir') / 'doc/spkv')
 import('pkgconfig').generate(libspkv, name: 'spkv', description: 'Speaker verification')
+subdir('lib/cmake')
 
 tool_wanted = get_option('tool').disable_auto_if(meson.is_subproject())
 ffmpeg = [dependency('libavformat', version: '>= 59.27', required: tool_wanted),

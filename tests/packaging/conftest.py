@@ -42,6 +42,7 @@ def prefix(shell, tmp_path_factory):
     return {
         "PKG_CONFIG_PATH": description.parent,
         "LD_LIBRARY_PATH": description.parents[1],
+        "CMAKE_PREFIX_PATH": tool.parents[1],
         "PATH": f"{tool.parent}:{os.environ['PATH']}",
     }
 
@@ -60,6 +61,12 @@ def repository(shell, root, tmp_path_factory):
         folder,
     )
     return folder
+
+
+@pytest.fixture(scope="session")
+def pages(root):
+    """The README, and then each page of the manual."""
+    return [root / "README.md", *sorted(root.glob("docs/*.md"))]
 
 
 @pytest.fixture(scope="session")

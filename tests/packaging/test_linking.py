@@ -1,23 +1,17 @@
 """Each way of getting the library into a program, with the manual's own samples."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
-PAGES = [
-    "README.md",
-    *(
-        f"docs/{name}.md"
-        for name in (
-            "getting-started",
-            "decisions",
-            "tool",
-            "python",
-            "training",
-            "embedding",
-            "strategies",
-        )
-    ),
+ROOT = Path(__file__).parents[2]
+# The samples of these two need a build of their own, and have their own tests.
+TESTED_ELSEWHERE = {"vendoring.md", "browser.md"}
+PAGES_WITH_COMMANDS = [
+    str(page.relative_to(ROOT))
+    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
+    if "\n```sh\n" in page.read_text() and page.name not in TESTED_ELSEWHERE
 ]
 
 
@@ -45,10 +39,29 @@ def test_pkg_config(shell, prefix, program, compiler, static):
     assert_works(shell, program, "./door", **prefix)
 
 
-def test_cmake(shell, prefix, program, samples):
-    (program / "CMakeLists.txt").write_text(samples("docs/embedding.md", "cmake")[0])
-    shell("cmake -B out && cmake --build out", program, **prefix)
-    assert_works(shell, program, "out/door", **prefix)
+@pytest.mark.parametrize("target", ["spkv::spkv", "spkv::static"])
+def test_cmake(shell, prefix, program, samples, target):
+    lists = samples("docs/embedding.md", "cmake")[0]
+    (program / "CMakeLists.txt").write_text(lists.replace("spkv::spkv", target))
+    shell(
+        "cmake -B out && cmake --build out", program, CMAKE_PREFIX_PATH=prefix["CMAKE_PREFIX_PATH"]
+    )
+    assert ("libspkv.so.1" in shell("readelf -d out/door", program)) == (target == "spkv::spkv")
+    assert_works(shell, program, "out/door")
+
+
+@pytest.mark.parametrize("version", ["1.99", "2", "0.9"])
+def test_cmake_refuses_a_version_that_it_cannot_serve(shell, prefix, tmp_path, version):
+    (tmp_path / "CMakeLists.txt").write_text(
+        f"project(door C)\nfind_package(spkv {version} REQUIRED)\n"
+    )
+    assert "considered but not accepted" in shell("! cmake -B out 2>&1", tmp_path, **prefix)
+
+
+def test_the_licence_and_the_credits_are_installed(prefix, root):
+    for name in ("LICENSE", "docs/credits.md"):
+        installed = prefix["CMAKE_PREFIX_PATH"] / "share/doc/spkv" / Path(name).name
+        assert installed.read_text() == (root / name).read_text()
 
 
 def test_rust(shell, prefix, voices, root):
@@ -104,6 +117,22 @@ def test_a_subproject_with_nothing_built_in_from_a_tarball(shell, program, repos
     assert "no strategy 'embedding'" in shell("! out/door owner.raw caller.raw 2>&1", program)
 
 
-@pytest.mark.parametrize("page", PAGES)
+def test_a_store_without_postgresql_and_one_mixture(shell, voices, repository, prefix):
+    shell(
+        f"meson setup out {repository} --buildtype=plain -Dtests=disabled -Dwerror=true "
+        "-Dpostgres=false -Dstrategies=full-band -Dmodels=full-band && ninja -C out",
+        voices,
+    )
+    spkv = "out/examples/cli/spkv"
+    shell(f"{spkv} enroll --strategy full-band --store voices.db alice owner.wav", voices)
+    verify = "verify --store voices.db alice caller.wav || echo $?"
+    assert "score" in (answer := shell(f"{spkv} {verify}", voices))
+    assert answer == shell(f"spkv {verify}", voices, **prefix)
+    refusal = shell(f"! {spkv} verify --store postgresql:///voices alice caller.wav 2>&1", voices)
+    assert "has no PostgreSQL store" in refusal
+    assert "dlopen" not in shell("nm -D out/lib/libspkv.so", voices)
+
+
+@pytest.mark.parametrize("page", PAGES_WITH_COMMANDS)
 def test_the_manuals_commands_run(shell, prefix, program, samples, page):
     shell("\n".join(samples(page, "sh")), program, **prefix)
