@@ -5,6 +5,8 @@ import re
 import subprocess
 
 import pytest
+import soundfile
+from scipy import signal
 
 
 @pytest.fixture(scope="session")
@@ -83,6 +85,9 @@ def voices(tmp_path, reader, cards, stranger):
     for name, path in {"owner": reader[0], "caller": reader[3], "stranger": stranger}.items():
         (tmp_path / f"{name}.wav").symlink_to(path)
         (tmp_path / f"{name}.raw").write_bytes(path.read_bytes()[44:])
+    phrase, rate = soundfile.read(reader[1])
+    for name, pace in {"take1": 160, "take2": 158, "take3": 162, "attempt": 161}.items():
+        soundfile.write(tmp_path / f"{name}.wav", signal.resample_poly(phrase, pace, 160), rate)
     for speaker, paths in {"alice": reader, "bob": cards}.items():
         (tmp_path / "voices" / speaker).mkdir(parents=True)
         for path in paths:

@@ -6,12 +6,11 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-# The samples of these two need a build of their own, and have their own tests.
-TESTED_ELSEWHERE = {"vendoring.md", "browser.md"}
+# The bundle's page has tests of its own.
 PAGES_WITH_COMMANDS = [
     str(page.relative_to(ROOT))
     for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
-    if "\n```sh\n" in page.read_text() and page.name not in TESTED_ELSEWHERE
+    if "\n```sh\n" in page.read_text() and page.name != "vendoring.md"
 ]
 
 
@@ -136,3 +135,15 @@ def test_a_store_without_postgresql_and_one_mixture(shell, voices, repository, p
 @pytest.mark.parametrize("page", PAGES_WITH_COMMANDS)
 def test_the_manuals_commands_run(shell, prefix, program, samples, page):
     shell("\n".join(samples(page, "sh")), program, **prefix)
+
+
+def test_the_manuals_conversation_has_the_speakers_that_it_shows(shell, prefix, voices, samples):
+    command, *shown = samples("docs/conversations.md", "console")[0].splitlines()
+    shell(
+        "cat owner.raw stranger.raw caller.raw | ffmpeg -f s16le -ar 16000 -i - call.wav && "
+        "spkv enroll --store voices.db alice voices/alice/*0{88,89,93}0.wav",
+        voices,
+        **prefix,
+    )
+    printed = shell(command.removeprefix("$ "), voices, **prefix).splitlines()
+    assert [line.split()[7] for line in printed] == [line.split()[7] for line in shown]
