@@ -9,6 +9,11 @@
 #define _FILE_OFFSET_BITS 64
 #define _USE_MATH_DEFINES
 
+/* Or windows.h brings in a header that clashes with winsock2.h. */
+#if defined(_WIN32) && !defined(WIN32_LEAN_AND_MEAN)
+#define WIN32_LEAN_AND_MEAN
+#endif
+
 #if defined(__has_include)
 #if !__has_include("kiss_fftr.h") && __has_include(<kissfft/kiss_fftr.h>)
 #define KISSFFT_HEADER <kissfft/kiss_fftr.h>

@@ -52,8 +52,10 @@ INLINE tile_sums sum_densities(const mixture_view *view, const float *rows, size
                 if (keep) densities[w * PARTS + part + p] = density;
                 total[p] += density;
             }
-        memcpy(sums.peak + part, peak, sizeof peak);
-        memcpy(sums.total + part, total, sizeof total);
+        UNROLLED (p, 2) {
+            sums.peak[part + p] = peak[p];
+            sums.total[part + p] = total[p];
+        }
     }
     return sums;
 }

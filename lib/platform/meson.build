@@ -1,4 +1,4 @@
-system_sources = files('files.c')
+system_sources = files('files.c', 'windows_threads.c')
 
 # Only a store needs these.
 process_sources = files('process.c')
