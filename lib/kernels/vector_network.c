@@ -115,10 +115,45 @@ INLINE void finish_floats(const convolution *layer, tile part, tile_sums sums, f
     }
 }
 
+#ifdef HAS_WIDE_WEIGHTS
+enum { MOST_WIDE_INPUTS = 1024 }; /* 32 KB of stack, and of the nearest cache */
+
+/* For one CHANNEL_STEP of outputs, which is all that a tile has here. */
+INLINE void convolve_column_widely(const convolution *layer, variant kind,
+                                   const position *positions, int count, int channel,
+                                   const int8_t *weights, void *out) {
+    wide_weights wide[MOST_WIDE_INPUTS / 4 * STEP_PARTS];
+    for (int i = 0; i < layer->taps * layer->run / 4 * STEP_PARTS; i++)
+        wide[i] = widen_weights(((const ints *)weights)[i]);
+    for (const position *at = positions; at < positions + count; at++) {
+        tile_sums sums;
+        UNROLLED (v, STEP_PARTS) sums[0][v] = (ints){0};
+        const wide_weights *w = wide;
+        for (int tap = 0; tap < layer->taps; tap++) {
+            const uint8_t *in = at->in + tap * layer->tap_stride, *end = in + layer->run;
+            do {
+                ints inputs = splat_four_bytes(in);
+                UNROLLED (v, STEP_PARTS) sums[0][v] += wide_products(inputs, w[v]);
+                w += STEP_PARTS;
+            } while ((in += 4) < end);
+        }
+        tile part = {at, channel, STEP_PARTS, 1};
+        if (kind == TO_BYTES) finish_bytes(layer, part, sums, out);
+        else finish_floats(layer, part, sums, out);
+    }
+}
+#endif
+
 INLINE void convolve_column(const convolution *layer, variant kind, const position *positions,
                             int count, int channel, int width, void *out) {
     const int8_t *weights =
         layer->weights + packed_index((size_t)channel, 0, layer->taps * layer->run);
+#ifdef HAS_WIDE_WEIGHTS
+    if (layer->taps * layer->run <= MOST_WIDE_INPUTS) {
+        convolve_column_widely(layer, kind, positions, count, channel, weights, out);
+        return;
+    }
+#endif
     int height = MIN(ACCUMULATORS / width, TALLEST);
     for (int first = 0; first < count; first += height) {
         tile part = {positions + first, channel, width, height};

@@ -164,12 +164,22 @@ INLINE void store_levels(uint8_t *bytes, const floats values[STEP_PARTS]) {
     v128_t high = wasm_i16x8_narrow_i32x4(levels[2], levels[3]);
     wasm_v128_store(bytes, wasm_i8x16_max(wasm_i8x16_narrow_i16x8(low, high), wasm_i8x16_splat(0)));
 }
-/* There is no product of bytes, so the even ones and the odd ones are each widened in place. */
+/* There is no product of bytes, so the even ones and the odd ones are each widened in place. For
+ * weights, that can be done once for many products. */
+#define HAS_WIDE_WEIGHTS
+typedef struct {
+    v128_t even, odd;
+} wide_weights;
+INLINE wide_weights widen_weights(ints weights) {
+    return (wide_weights){wasm_i16x8_shr(wasm_i16x8_shl(weights, 8), 8),
+                          wasm_i16x8_shr(weights, 8)};
+}
+INLINE ints wide_products(ints inputs, wide_weights weights) {
+    return wasm_i32x4_dot_i16x8(inputs & 0x00ff00ff, weights.even) +
+           wasm_i32x4_dot_i16x8(wasm_u16x8_shr(inputs, 8), weights.odd);
+}
 INLINE ints add_products(ints sums, ints inputs, ints weights) {
-    v128_t even =
-        wasm_i32x4_dot_i16x8(inputs & 0x00ff00ff, wasm_i16x8_shr(wasm_i16x8_shl(weights, 8), 8));
-    v128_t odd = wasm_i32x4_dot_i16x8(wasm_u16x8_shr(inputs, 8), wasm_i16x8_shr(weights, 8));
-    return sums + even + odd;
+    return sums + wide_products(inputs, widen_weights(weights));
 }
 #else
 INLINE floats maximum(floats a, floats b) { return vmaxq_f32(a, b); }

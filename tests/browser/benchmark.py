@@ -15,7 +15,7 @@ READER = sorted(Path("/usr/share/pocketsphinx/test/data").glob("librivox/*.wav")
 TAKES = [path.read_bytes()[44:] for path in READER[:3]]
 SAMPLES = READER[3].read_bytes()[44:][: 4 * 16000 * 2]
 
-DECISIONS = 20
+DECISIONS = 10
 SET_UP = f"""
 const [owner, clip] = [enrol(takes.map(audio)), audio(samples)];
 window.work = () => {{ for (let i = 0; i < {DECISIONS}; i++) decide(owner, clip); }};
@@ -49,7 +49,8 @@ def browser_ms(build):
 
 
 native, simd, plain = map(Path, sys.argv[1:])
-avx2, with_simd, without = native_ms(native), browser_ms(simd), browser_ms(plain)
+rounds = [(native_ms(native), browser_ms(simd), browser_ms(plain)) for _ in range(3)]
+avx2, with_simd, without = map(min, zip(*rounds, strict=True))
 print(f"native, AVX2            {avx2:6.2f} ms")
 print(f"Chromium                {with_simd:6.2f} ms, {with_simd / avx2:.2f} times native")
 print(f"Chromium, without SIMD  {without:6.2f} ms, {without / with_simd:.2f} times that with it")

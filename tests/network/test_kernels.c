@@ -202,7 +202,7 @@ static void narrow(convolution *layer) {
 
 static void convolve_floats(void **state) {
     for (int round = 0; round < 40; round++) {
-        int inputs = round % 2 ? NARROW_RUN * between(1, 3) : between(1, 8) * 4;
+        int inputs = round % 2 ? NARROW_RUN * between(1, 6) : between(1, 8) * 4;
         convolution layer = random_convolution(inputs, CHANNEL_STEP * between(1, 7));
         size_t count = (size_t)layer.times * layer.out_time_stride;
         if (round % 2) narrow(&layer);
