@@ -132,6 +132,9 @@ typedef struct spkv_setup {
     const spkv_model *model;             /* NULL: the built-in model that the strategy names */
     const spkv_calibration *calibration; /* NULL: the model's own, if it has one that fits */
     const spkv_options *options;         /* such as "false-accept", which is 0.01 unless set */
+    /* Up to 8 voices whose speech sessions and enrolments leave out, such as an agent's. */
+    const spkv_voiceprint *const *ignored;
+    uint64_t ignored_count;
 } spkv_setup;
 
 /* ---- Audio and features ---------------------------------------------------------------------- */
@@ -233,7 +236,7 @@ enum {
     SPKV_REASON_UNCALIBRATED = 5,      /* no calibration fits the set-up, or takes so short */
     SPKV_REASON_GALLERY_TOO_LARGE = 6, /* given by release 1.0 alone */
     SPKV_REASON_UNFAMILIAR_AUDIO = 7,  /* such as a whisper, a wrong sample rate or an effect */
-    SPKV_REASON_SEVERAL_VOICES = 8,    /* on different channels: set the option "channel" */
+    SPKV_REASON_SEVERAL_VOICES = 8,    /* choose a "channel", or ignore the other voices */
     SPKV_REASON_WRONG_PHRASE = 9       /* with a reject: these are not the enrolled words */
 };
 
@@ -253,6 +256,10 @@ typedef struct spkv_result {
     uint64_t index;      /* in the gallery, if there is one */
     uint32_t narrowband; /* 1 for telephone audio, at whatever rate it is stored */
     uint32_t is_final;   /* 1 after spkv_session_finish */
+    /* The rest are 0 without the option "follow". */
+    uint32_t still_talking; /* 1 if the voice that was scored seems to be the one speaking now */
+    uint32_t changes;       /* of speaker, so far */
+    uint64_t change_sample; /* where the latest was */
 } spkv_result;
 
 SPKV_API const char *spkv_decision_name(int32_t decision);
@@ -265,7 +272,12 @@ SPKV_API const char *spkv_reason_name(int32_t reason);
  *
  * Results can be read at any time. A running result rests on the speech up to the last checkpoint
  * (about 1 s, 2 s, then every 3 s). It is held to a stricter threshold, so a caller may act on the
- * first accept. With the option "window", results rest on the last few seconds alone. */
+ * first accept. With the option "window", results rest on the last few seconds alone.
+ *
+ * With embeddings and a calibration, a result rests on one voice. A short stretch of another is
+ * left out, and more makes it undecided. With the option "follow", it rests on the speech since
+ * the last change of speaker or long silence, and the false-accept rate holds for the whole call.
+ * See docs/conversations.md. */
 SPKV_API spkv_status spkv_session_create(const spkv_setup *setup, const spkv_audio_format *format,
                                          spkv_session **session, spkv_error *error);
 SPKV_API spkv_status spkv_session_feed(spkv_session *session, const void *samples, uint64_t count,
@@ -339,8 +351,8 @@ SPKV_API spkv_status spkv_enrollment_resume(spkv_enrollment *enrollment,
 SPKV_API spkv_status spkv_enrollment_feed(spkv_enrollment *enrollment, const void *samples,
                                           uint64_t count, spkv_error *error);
 /* Keeps the audio fed since the last take, or drops it and says why: SPKV_ERROR_TOO_LITTLE if it
- * has no speech or is too noisy, clipped or unfamiliar, SPKV_ERROR_OTHER_VOICE if it is clearly
- * someone else. Either way the next take can begin. */
+ * has no speech or several voices, or is too noisy, clipped or unfamiliar, SPKV_ERROR_OTHER_VOICE
+ * if it is clearly someone else. Either way the next take can begin. */
 SPKV_API spkv_status spkv_enrollment_end_take(spkv_enrollment *enrollment, spkv_error *error);
 /* The same for a finished session with the same set-up, whose audio format can differ. */
 SPKV_API spkv_status spkv_enrollment_add_session(spkv_enrollment *enrollment, spkv_session *session,

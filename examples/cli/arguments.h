@@ -39,6 +39,8 @@ enum {
     MODELS = 'M',
     SPEAKERS = 'K',
     TIMELINE = 'W',
+    IGNORE = 'i',
+    FOLLOW = 'F',
     HELP = 'h',
     OPTION_LETTERS = 128
 };

@@ -20,6 +20,12 @@ bool audio_is_live(const audio_reader *reader) {
     return seconds >= 1 && reader->from.length < 0 && reader->from.seconds_waited > 0.7 * seconds;
 }
 
+bool audio_has_waited(const audio_reader *reader, const spkv_setup *setup) {
+    /* An ignored voice may have much to say first. */
+    uint64_t seconds = setup->ignored_count ? 60 : 10;
+    return audio_is_live(reader) && reader->samples_read >= seconds * reader->format.rate;
+}
+
 void audio_close(audio_reader *reader) {
     decoder_close(reader->decoder);
     source_close(&reader->from);

@@ -18,6 +18,8 @@ void audio_open(audio_reader *reader, const char *path);
 size_t audio_read(audio_reader *reader);
 /* Whether the audio is arriving about as fast as it is spoken, and so may never end. */
 bool audio_is_live(const audio_reader *reader);
+/* Whether it is live and has gone on so long that, if nobody has spoken yet, nobody will. */
+bool audio_has_waited(const audio_reader *reader, const spkv_setup *setup);
 void audio_close(audio_reader *reader);
 
 typedef struct {

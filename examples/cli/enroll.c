@@ -16,7 +16,8 @@ static const char *advice_for(int32_t reason) {
 }
 
 /* Takes a stream until it ends or, if a person is speaking into it, until there is enough. */
-static void feed_stream(spkv_enrollment *enrollment, audio_reader *reader) {
+static void feed_stream(spkv_enrollment *enrollment, const spkv_setup *setup,
+                        audio_reader *reader) {
     spkv_enrollment_progress progress = {.size = sizeof progress};
     double before = -1;
     for (size_t count; (count = audio_read(reader));) {
@@ -27,6 +28,7 @@ static void feed_stream(spkv_enrollment *enrollment, audio_reader *reader) {
         if (before < 0) before = progress.speech_seconds;
         /* A top-up is at 100 % from the start, and so goes by the speech that it has added. */
         if (progress.percent == 100 && progress.speech_seconds >= before + 3) break;
+        if (progress.reason == SPKV_REASON_NO_SPEECH && audio_has_waited(reader, setup)) break;
         show_progress(advice_for(progress.reason), MIN(progress.percent, 99U) / 100.0);
     }
     show_progress("", 1);
@@ -42,7 +44,7 @@ static spkv_voiceprint *enroll(const verifier *system, const spkv_voiceprint *ol
     check_for(first.from.name,
               spkv_enrollment_create(&system->setup, &first.format, &enrollment, &last_error));
     if (old) check(spkv_enrollment_resume(enrollment, old, &last_error));
-    feed_stream(enrollment, &first);
+    feed_stream(enrollment, &system->setup, &first);
     audio_close(&first);
     for (size_t i = 1; i < count; i++) {
         spkv_session *session = hear_file(&system->setup, paths[i]);
@@ -73,6 +75,7 @@ static int move(const arguments *given) {
     const char *id = given->operands[0];
     if (option(given, ADD) || option(given, REPLACE) || given->operand_count != 2)
         fail("--move takes one recording, and neither --add nor --replace");
+    if (option(given, IGNORE)) fail("--move cannot --ignore a voice, which belongs to one model");
     if (!option(given, MODEL) && !option(given, STRATEGY))
         fail("--move needs the --model or --strategy to move to");
     spkv_store *store = open_store(given, SPKV_STORE_EXISTING);

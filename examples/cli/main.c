@@ -16,13 +16,13 @@ typedef struct {
 } command;
 
 static const command commands[] = {
-    {"enroll", run_enroll, 2, ANY, "ldRAvP" SETUP RAW, "--store FILE ID AUDIO...",
+    {"enroll", run_enroll, 2, ANY, "ldiRAvP" SETUP RAW, "--store FILE ID AUDIO...",
      "make a voiceprint from three takes of a pass phrase, or 5 s of speech",
      "--store voices.db alice take1.wav take2.wav take3.wav"},
-    {"verify", run_verify, 2, 2, "ldaj" SETUP RAW, "--store FILE ID AUDIO",
+    {"verify", run_verify, 2, 2, "ldiFaj" SETUP RAW, "--store FILE ID AUDIO",
      "is this that speaker? exits 0 accept, 1 reject, 3 undecided",
      "--store voices.db --false-accept 0.001 alice call.wav"},
-    {"identify", run_identify, 1, 1, "ldnj" SETUP RAW, "--store FILE AUDIO",
+    {"identify", run_identify, 1, 1, "ldinj" SETUP RAW, "--store FILE AUDIO",
      "who is this? exits 0 someone, 1 unknown, 3 undecided", "--store voices.db --top 5 call.wav"},
     {"compare", run_compare, 2, 2, "lj" SETUP RAW, "AUDIO AUDIO",
      "are these one voice? exits as verify does", "monday.wav friday.flac"},

@@ -7,7 +7,7 @@ tool_list_sources = files('arguments.c', 'list.c', 'rows.c', 'table.c', 'trials.
 
 tool = executable('spkv',
   tool_audio_sources, tool_list_sources,
-  'calibration.c', 'diarize.c', 'enroll.c', 'eval.c', 'features.c', 'info.c',
+  'calibration.c', 'diarize.c', 'enroll.c', 'eval.c', 'features.c', 'follow.c', 'info.c',
   'main.c', 'metrics.c', 'output.c', 'plot.c', 'roster.c', 'score.c', 'sounds.c', 'store.c', 'timeline.c', 'train.c',
   'verifier.c', 'verify.c',
   c_args: [tool_arguments, exact_arithmetic],

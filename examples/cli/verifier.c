@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "commands.h"
+
 static void set_option(spkv_options *options, const char *setting) {
     const char *equals = strchr(setting, '=');
     if (!equals) fail("'%s' is not OPTION=VALUE", setting);
@@ -22,6 +24,7 @@ spkv_options *options_from(const arguments *given) {
         check(spkv_options_set_text(options, "false-accept", option(given, FALSE_ACCEPT),
                                     &last_error));
     if (option(given, PHRASE)) check(spkv_options_set_number(options, "phrase", 1, &last_error));
+    if (option(given, FOLLOW)) check(spkv_options_set_number(options, "follow", 1, &last_error));
     return options;
 }
 
@@ -29,6 +32,19 @@ const spkv_strategy *find_strategy(const char *name) {
     const spkv_strategy *strategy = spkv_strategy_find(name);
     if (!strategy) fail("there is no strategy '%s'; 'spkv info' lists them", name);
     return strategy;
+}
+
+static void fetch_ignored(const arguments *given, verifier *system) {
+    const value_list *ids = &given->options[IGNORE];
+    if (!ids->count) return;
+    spkv_store *store = open_store(given, SPKV_STORE_EXISTING);
+    system->ignored = allocate(ids->count, sizeof(spkv_voiceprint *));
+    for (size_t i = 0; i < ids->count; i++)
+        check_for("--ignore",
+                  spkv_store_get(store, ids->values[i], &system->ignored[i], NULL, &last_error));
+    spkv_store_free(store);
+    system->setup.ignored = (const spkv_voiceprint *const *)system->ignored;
+    system->setup.ignored_count = ids->count;
 }
 
 verifier verifier_open(const arguments *given, const char *strategy, spkv_model *stored) {
@@ -48,6 +64,7 @@ verifier verifier_open(const arguments *given, const char *strategy, spkv_model 
         check(spkv_model_builtin(system.setup.strategy->model, &system.model, &last_error));
     system.setup.model = system.model;
     system.setup.options = system.options;
+    fetch_ignored(given, &system);
     /* Trying the set-up now keeps its faults from being blamed on an audio file. */
     spkv_enrollment *trial;
     check(spkv_enrollment_create(&system.setup, NULL, &trial, &last_error));
@@ -68,6 +85,9 @@ void verifier_allow_short(verifier *system) {
 }
 
 void verifier_close(verifier *system) {
+    for (size_t i = 0; i < system->setup.ignored_count; i++)
+        spkv_voiceprint_free(system->ignored[i]);
+    free((void *)system->ignored);
     spkv_model_free(system->model);
     spkv_options_free(system->options);
 }

@@ -9,6 +9,7 @@ typedef struct {
     spkv_setup setup;
     spkv_model *model;
     spkv_options *options;
+    spkv_voiceprint **ignored;
 } verifier;
 
 /* Of --set and --false-accept. */

@@ -5,6 +5,7 @@
 
 #include "audio.h"
 #include "commands.h"
+#include "follow.h"
 #include "output.h"
 #include "store.h"
 #include "workers.h"
@@ -47,7 +48,10 @@ static spkv_session *listen_and_ask(const verifier *system, const char *path, qu
         if (!audio_is_live(&reader)) continue;
         ask(session, asked);
         decided = best->decision != SPKV_UNDECIDED;
-        if (best->speaker_stopped || best->speech_seconds >= ENOUGH_LIVE_SECONDS) break;
+        if (best->reason == SPKV_REASON_NO_SPEECH
+                ? audio_has_waited(&reader, &system->setup)
+                : best->speaker_stopped || best->speech_seconds >= ENOUGH_LIVE_SECONDS)
+            break;
         show_progress("listening", best->speech_seconds / ENOUGH_LIVE_SECONDS);
     }
     show_progress("", 1);
@@ -72,6 +76,10 @@ static void adapt(spkv_store *store, const char *id, spkv_session *session,
 
 int run_verify(const arguments *given) {
     const char *id = given->operands[0];
+    if (option(given, FOLLOW) && option(given, ADAPT)) fail("give --follow or --adapt, not both");
+    for (size_t i = 0; i < given->options[IGNORE].count; i++)
+        if (strcmp(given->options[IGNORE].values[i], id) == 0)
+            fail("'%s' cannot be both verified and ignored", id);
     spkv_store *store = open_store(given, SPKV_STORE_EXISTING);
     spkv_voiceprint *voiceprint;
     spkv_model *model;
@@ -81,11 +89,14 @@ int run_verify(const arguments *given) {
     check(spkv_gallery_create(&system.setup, &peers, &last_error));
     check(spkv_gallery_add_sample(peers, store, PEERS, &last_error));
     spkv_result result;
-    spkv_session *session =
-        listen_and_ask(&system, given->operands[1], &(question){voiceprint, peers, &result});
+    spkv_session *session = NULL;
+    const char *path = given->operands[1];
+    if (option(given, FOLLOW))
+        result = follow_call(&system.setup, path, voiceprint, peers, given->json);
+    else session = listen_and_ask(&system, path, &(question){voiceprint, peers, &result});
     spkv_gallery_free(peers);
     /* The answer goes out first, so that a failure to give it leaves the store as it was. */
-    int status = print_result(&result, given->json);
+    int status = session ? print_result(&result, given->json) : exit_status(&result);
     flush_output();
     if (option(given, ADAPT) && result.decision == SPKV_ACCEPT)
         adapt(store, id, session, voiceprint);

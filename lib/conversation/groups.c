@@ -19,13 +19,6 @@
 #define SPREAD 0.15
 #define SPREAD_SECONDS 0.7
 
-float spkv_dot(const float *a, const float *b, int dimension) {
-    float parts[4] = {0};
-    for (int i = 0; i < dimension; i += 4)
-        for (int k = 0; k < 4; k++) parts[k] += a[i + k] * b[i + k];
-    return parts[0] + parts[1] + parts[2] + parts[3];
-}
-
 /* Its signal over its noise, scaled so that the signal that it then adds is its length. */
 static double weight_of_piece(const piece *next) {
     return sqrt(next->seconds * (next->seconds + NOISE_SECONDS));

@@ -9,7 +9,7 @@
 #define SPKV_CONVERSATION_GROUPS_H
 
 #include "conversation/piece.h"
-#include "network/graph.h"
+#include "scoring/cosines.h"
 
 enum { MOST_GROUPS = 256 };
 
@@ -34,9 +34,6 @@ typedef struct {
     int kept, gone;
     double distance;
 } group_pair;
-
-/* `dimension` is a multiple of 4. */
-float spkv_dot(const float *a, const float *b, int dimension);
 
 /* Makes a group of each speaker's pieces. It numbers the speakers anew, in the order in which they
  * first speak. Their numbers are below MOST_GROUPS. */

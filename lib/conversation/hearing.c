@@ -9,17 +9,6 @@ enum {
     PAUSE_FRAMES = 20
 };
 
-static bool embed(hearing *ear, const frame_rows *rows, float *vector) {
-    const engine *core = &ear->core;
-    spkv_frames frames = {sizeof frames, (uint32_t)rows->count, rows->features, rows->powers,
-                          rows->speech};
-    spkv_engine_reset(core, ear->state);
-    core->strategy.feed(&core->context.public, ear->state, &frames);
-    if (core->strategy.conclude) core->strategy.conclude(&core->context.public, ear->state);
-    spkv_engine_enroll(core, ear->state, ear->payload);
-    return spkv_engine_embed(core, ear->payload, vector, NULL) == SPKV_OK;
-}
-
 static void add_piece(hearing *ear, int first, int end) {
     frame_rows rows = spkv_gate_rows(&ear->gate, first, end - first);
     int origin = ear->tape.count - ear->gate.settled, speech_rows = 0;
@@ -34,7 +23,8 @@ static void add_piece(hearing *ear, int first, int end) {
     if (!speech_rows || rows.count < LEAST_PIECE_ROWS) return;
     float *vector =
         spkv_array_append(&ear->vectors, NULL, sizeof(float) * ear->core.plan.embedding);
-    ear->lost_embedding |= !embed(ear, &rows, vector);
+    ear->lost_embedding |=
+        !spkv_engine_embed_rows(&ear->core, &rows, ear->state, ear->payload, vector);
     spkv_array_append(&ear->pieces, &next, sizeof next);
 }
 
@@ -88,6 +78,7 @@ spkv_status spkv_hearing_init(hearing *ear, const spkv_setup *setup,
         return FAIL(error, SPKV_ERROR_UNSUPPORTED,
                     "telling speakers apart needs embeddings, and strategy '%s' has none",
                     core->strategy.name);
+    core->settings[SETTING_FOLLOW] = 0; /* a speaker's session is of all their turns */
     const feature_settings *features = &core->model->features;
     TRY(spkv_frontend_create(features, core->context.kernels, format, take_batch, ear, &ear->front,
                              error));

@@ -76,21 +76,30 @@ void spkv_gate_end_utterance(speech_gate *gate) {
     gate->heard_speech = false;
 }
 
-void spkv_gate_copy(speech_gate *to, const speech_gate *from, int first, int count) {
-    frame_rows rows = spkv_gate_rows(from, first, count);
-    memcpy(to->rows.features, rows.features, sizeof(float) * count * from->dimension);
-    memcpy(to->rows.powers, rows.powers, sizeof(float) * count * from->filters);
-    memcpy(to->rows.speech, rows.speech, sizeof(float) * count);
-    to->rows.count = to->settled = count;
+void spkv_gate_append(speech_gate *to, const speech_gate *from, int first, int count) {
+    frame_rows rows = spkv_gate_rows(from, first, count), end = spkv_gate_rows(to, to->settled, 0);
+    memcpy(end.features, rows.features, sizeof(float) * count * from->dimension);
+    memcpy(end.powers, rows.powers, sizeof(float) * count * from->filters);
+    memcpy(end.speech, rows.speech, sizeof(float) * count);
+    to->rows.count = to->settled += count;
 }
 
-frame_rows spkv_gate_rows(const speech_gate *gate, int first, int count) {
-    const frame_rows *rows = &gate->rows;
-    float *powers = rows->powers + first * gate->filters;
+static frame_rows within(const frame_rows *rows, int filters, int dimension, int first, int count) {
+    float *powers = rows->powers + first * filters;
     return (frame_rows){count,
-                        gate->dimension ? rows->features + first * gate->dimension : powers,
+                        dimension ? rows->features + first * dimension : powers,
                         powers,
                         rows->speech + first,
                         rows->ranges + first,
                         rows->frames + first};
+}
+
+frame_rows spkv_gate_rows(const speech_gate *gate, int first, int count) {
+    return within(&gate->rows, gate->filters, gate->dimension, first, count);
+}
+
+frame_rows spkv_rows_within(const frame_rows *rows, const feature_settings *settings, int first,
+                            int count) {
+    return within(rows, settings->filters, settings->kind == FEATURES_MEL ? 0 : settings->dimension,
+                  first, count);
 }

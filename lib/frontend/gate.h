@@ -21,10 +21,18 @@ void spkv_gate_reset(speech_gate *gate);
 void spkv_gate_add(speech_gate *gate, const frame_batch *batch, int index, uint64_t earlier_frames);
 /* Keeps the settled rows, and starts afresh after them. */
 void spkv_gate_end_utterance(speech_gate *gate);
-/* Copies what a strategy is given of those rows, in place of any that `to` has. */
-void spkv_gate_copy(speech_gate *to, const speech_gate *from, int first, int count);
+/* Adds what a strategy is given of those rows to `to`, which has room. */
+void spkv_gate_append(speech_gate *to, const speech_gate *from, int first, int count);
 void spkv_gate_drop_oldest(speech_gate *gate, int count);
 frame_rows spkv_gate_rows(const speech_gate *gate, int first, int count);
 void spkv_gate_free(speech_gate *gate);
+
+frame_rows spkv_rows_within(const frame_rows *rows, const feature_settings *settings, int first,
+                            int count);
+
+static inline spkv_frames frames_of(const frame_rows *rows) {
+    return (spkv_frames){sizeof(spkv_frames), (uint32_t)rows->count, rows->features, rows->powers,
+                         rows->speech};
+}
 
 #endif

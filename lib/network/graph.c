@@ -114,6 +114,11 @@ const char *spkv_graph_prepare(network *net) {
     const char *fault = check_graph(net);
     if (fault) return fault;
     arena_plan plan = {0};
+    /* What is pooled outlasts the making of an embedding, so that it can be pooled again. */
+    const operation *pooling = &net->operators[net->pool];
+    net->tensors[pooling->in.tensor].last_use = net->operator_count;
+    if (pooling->other.tensor != NO_TENSOR)
+        net->tensors[pooling->other.tensor].last_use = net->operator_count;
     for (int i = 0; i < net->operator_count; i++) {
         operation *op = &net->operators[i];
         if (op->out.tensor != NO_TENSOR && net->tensors[op->out.tensor].first_use == i) {

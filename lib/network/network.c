@@ -4,23 +4,23 @@
 
 #include "network/operators.h"
 
-static void pool(const network *net, const kernel_set *kernels, const float *powers, int frames,
-                 int block_frames, double *sums, void *scratch) {
-    graph_run run = {net, kernels, scratch, frames - frames % net->frame_step, powers, frames};
-    if (run.frames == 0) return;
-    for (int i = 0; i < net->pool; i++) spkv_operator_run(&run, &net->operators[i]);
-    for (int first = 0; first < frames; first += block_frames, sums += pooled_sum_count(net))
-        spkv_operator_pool(&run, &net->operators[net->pool], first, first + block_frames, sums);
+static graph_run run_of(const network *net, const kernel_set *kernels, int frames, void *scratch) {
+    return (graph_run){net, kernels, scratch, frames - frames % net->frame_step, NULL, frames};
 }
 
 void spkv_network_pool(const network *net, const kernel_set *kernels, const float *powers,
                        int frames, double *sums, void *scratch) {
-    pool(net, kernels, powers, frames, frames, sums, scratch);
+    graph_run run = run_of(net, kernels, frames, scratch);
+    run.powers = powers;
+    if (run.frames == 0) return;
+    for (int i = 0; i < net->pool; i++) spkv_operator_run(&run, &net->operators[i]);
+    spkv_operator_pool(&run, &net->operators[net->pool], 0, frames, sums);
 }
 
-void spkv_network_pool_blocks(const network *net, const kernel_set *kernels, const float *powers,
-                              int frames, double *sums, void *scratch) {
-    pool(net, kernels, powers, frames, BLOCK_FRAMES, sums, scratch);
+void spkv_network_pool_again(const network *net, const kernel_set *kernels, int frames, int first,
+                             int end, double *sums, void *scratch) {
+    graph_run run = run_of(net, kernels, frames, scratch);
+    spkv_operator_pool(&run, &net->operators[net->pool], first, end, sums);
 }
 
 void spkv_network_embed(const network *net, const kernel_set *kernels, const double *sums,

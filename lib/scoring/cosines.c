@@ -11,6 +11,13 @@ float spkv_length(const float *vector, uint32_t dimension) {
     return sqrtf(squares);
 }
 
+float spkv_dot(const float *a, const float *b, int dimension) {
+    float parts[4] = {0};
+    for (int i = 0; i < dimension; i += 4)
+        for (int k = 0; k < 4; k++) parts[k] += a[i + k] * b[i + k];
+    return parts[0] + parts[1] + parts[2] + parts[3];
+}
+
 bool spkv_normalise(float *vector, int dimension) {
     double squares = 0;
     for (int i = 0; i < dimension; i++) squares += (double)vector[i] * vector[i];

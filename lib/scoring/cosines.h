@@ -37,6 +37,8 @@ typedef struct {
 } cohort_statistics;
 
 float spkv_length(const float *vector, uint32_t dimension);
+/* `dimension` is a multiple of 4. */
+float spkv_dot(const float *a, const float *b, int dimension);
 /* False if the vector has no length or is not finite. The calls below take unit vectors. */
 bool spkv_normalise(float *vector, int dimension);
 void spkv_probe_set(probe *query, const float *vector, int dimension);

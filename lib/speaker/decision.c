@@ -56,8 +56,16 @@ spkv_result spkv_session_describe(const spkv_session *session) {
                           .snr_db = seen->quality.snr_db,
                           .narrowband = seen->quality.narrowband > 0,
                           .is_final = session->finished};
+    const follower *follow = session->follow;
+    if (follow) {
+        result.still_talking = result.speech_seconds > 0 && !result.speaker_stopped &&
+                               !follow->in_doubt && !follow->hears_ignored;
+        result.changes = follow->changes;
+        result.change_sample = spkv_frontend_frame_start(session->front, follow->change_frame);
+    }
     if (result.speech_seconds == 0) {
-        bool waiting = !session->finished && gate->heard_speech && seen->end_row == 0;
+        bool waiting =
+            !session->finished && gate->heard_speech && gate->settled && seen->end_row == 0;
         result.reason = waiting ? SPKV_REASON_NEEDS_MORE_SPEECH : SPKV_REASON_NO_SPEECH;
         if (waiting)
             result.needed_seconds =
@@ -77,14 +85,19 @@ spkv_result spkv_session_describe(const spkv_session *session) {
         result.reason = SPKV_REASON_TOO_NOISY;
     } else if (!session->core.calibration) {
         result.reason = SPKV_REASON_UNCALIBRATED;
+    } else if (seen->heard.count > spkv_session_voices(session)) {
+        result.reason = SPKV_REASON_SEVERAL_VOICES;
     }
     return result;
 }
 
 double spkv_session_rate(const spkv_session *session) {
     bool first_final = session->finished && !session->earlier_utterances;
+    /* Each turn and each voice is another try. So is each window, though one person's are alike. */
+    double turn = session->earlier_turns + 1.0, tries = turn * turn * spkv_session_voices(session);
+    if (session->window) tries *= sqrt(fmax((double)session->seen.end_row / session->window, 1));
     return session->core.settings[SETTING_FALSE_ACCEPT] *
-           (first_final ? 1 - LATER_SHARE : LATER_SHARE);
+           (first_final ? 1 - LATER_SHARE : LATER_SHARE) / tries;
 }
 
 verdict_rule spkv_session_rule(const spkv_session *session, size_t candidates, float peer_level) {
@@ -114,6 +127,10 @@ void spkv_session_decide(const spkv_session *session, const trial *attempt, verd
                          spkv_result *result) {
     result->raw_score = attempt->score;
     result->score = normalised_score(attempt);
+    /* A pass phrase is judged by itself, whoever else speaks before or after it. */
+    if (result->reason == SPKV_REASON_SEVERAL_VOICES && !spkv_session_mixes_talkers(session) &&
+        attempt->test.seconds < session->seen.side.seconds)
+        result->reason = SPKV_REASON_NONE;
     if (lacks_phrase(attempt)) refuse_words(session, result);
     if (!session->core.calibration) return;
     const score_map *map = &session->core.calibration->map;
@@ -153,10 +170,40 @@ spkv_status spkv_session_judge(spkv_session *session, const spkv_voiceprint *voi
     return SPKV_OK;
 }
 
+bool spkv_result_is_better(const spkv_result *result, const spkv_result *other) {
+    bool accepts = result->decision == SPKV_ACCEPT;
+    return accepts == (other->decision == SPKV_ACCEPT) ? result->llr > other->llr : accepts;
+}
+
+spkv_status spkv_session_ask(spkv_session *session, voice_question ask, const void *question,
+                             spkv_result *answer, spkv_error *error) {
+    spkv_status status = ask(session, question, answer, error);
+    int voices = spkv_session_voices(session), chosen = 0;
+    spkv_result best = {.decision = answer->decision, .llr = answer->llr};
+    for (int voice = 1; status == SPKV_OK && voice < voices; voice++) {
+        session->voice = voice;
+        status = ask(session, question, answer, error);
+        if (!spkv_result_is_better(answer, &best)) continue;
+        best = (spkv_result){.decision = answer->decision, .llr = answer->llr};
+        chosen = voice;
+    }
+    session->voice = chosen;
+    if (status == SPKV_OK && chosen < voices - 1) status = ask(session, question, answer, error);
+    session->voice = 0;
+    if (status != SPKV_OK) answer->decision = SPKV_UNDECIDED;
+    return status;
+}
+
+static spkv_status verify(spkv_session *session, const void *voiceprint, spkv_result *result,
+                          spkv_error *error) {
+    return spkv_session_judge(session, voiceprint, -INFINITY, result, error);
+}
+
 spkv_status spkv_session_verify(spkv_session *session, const spkv_voiceprint *voiceprint,
                                 spkv_result *result, spkv_error *error) {
     REQUIRE_STRUCT(result);
     /* A caller who ignores the status must not find an earlier accept here. */
     result->decision = SPKV_UNDECIDED;
-    return spkv_session_judge(session, voiceprint, -INFINITY, result, error);
+    REQUIRE(session != NULL);
+    return spkv_session_ask(session, verify, voiceprint, result, error);
 }

@@ -27,4 +27,12 @@ void spkv_session_decide(const spkv_session *session, const trial *attempt, verd
 spkv_status spkv_session_judge(spkv_session *session, const spkv_voiceprint *voiceprint,
                                float peer_level, spkv_result *result, spkv_error *error);
 
+typedef spkv_status (*voice_question)(spkv_session *session, const void *question,
+                                      spkv_result *answer, spkv_error *error);
+/* Puts the question, which gathers the evidence, to each of the session's voices. The answer is
+ * then the best one. */
+spkv_status spkv_session_ask(spkv_session *session, voice_question ask, const void *question,
+                             spkv_result *answer, spkv_error *error);
+bool spkv_result_is_better(const spkv_result *result, const spkv_result *other);
+
 #endif

@@ -4,6 +4,9 @@
 #include <math.h>
 #include <string.h>
 
+/* A voiceprint counts for this many seconds beside what is heard of its voice in a recording. */
+#define IGNORED_WEIGHT 3.0F
+
 static const spkv_option_info setting_infos[SETTING_COUNT] = {
     NUMBER_OPTION("false-accept", 0.01, 1e-9, 0.5, "share of impostors that may be accepted"),
     INTEGER_OPTION("window", 0, 0, 10, "score only the last so many seconds of speech; 0 for all"),
@@ -12,6 +15,9 @@ static const spkv_option_info setting_infos[SETTING_COUNT] = {
     INTEGER_OPTION("trusted-top-up", 0, 0, 1, "1 if the person has been authenticated another way"),
     INTEGER_OPTION("model-calibration", 1, 0, 1, "0 leaves it aside, as to calibrate afresh"),
     INTEGER_OPTION("phrase", 0, 0, 1, "1 to enrol a pass phrase, or for a gallery to hold them"),
+    CHOICE_OPTION("voices", VOICES_ONE, "one|any|unchecked", "what to make of several voices"),
+    INTEGER_OPTION("follow", 0, 0, 1, "1 to judge only the speech since the speaker last changed"),
+    NUMBER_OPTION("lapse-seconds", 20, 1, 3600, "silence that ends a window or a followed voice"),
     KERNELS_OPTION,
 };
 
@@ -92,6 +98,42 @@ static spkv_status make_plan(engine *core, spkv_error *error) {
     return SPKV_OK;
 }
 
+static spkv_status check_can_sort(const engine *core, const char *purpose, spkv_error *error) {
+    if (spkv_engine_sorts_voices(core)) return SPKV_OK;
+    if (!core->plan.embedding)
+        return FAIL(error, SPKV_ERROR_UNSUPPORTED,
+                    "%s needs embeddings, and strategy '%s' has none", purpose,
+                    core->strategy.name);
+    if (!core->calibration)
+        return FAIL(error, SPKV_ERROR_UNSUPPORTED, "%s needs a calibration, and none fits",
+                    purpose);
+    return FAIL(error, SPKV_ERROR_OPTION, "%s cannot go with voices=unchecked", purpose);
+}
+
+static spkv_status choose_ignored(engine *core, const spkv_setup *setup, spkv_error *error) {
+    if (!setup->ignored_count) return SPKV_OK;
+    REQUIRE(setup->ignored != NULL);
+    if (setup->ignored_count > MOST_IGNORED)
+        return FAIL(error, SPKV_ERROR_LIMIT, "at most %d voices can be ignored", MOST_IGNORED);
+    TRY(check_can_sort(core, "ignoring a voice", error));
+    ignored_voices *all = core->ignored = spkv_alloc(1, sizeof *all);
+    if (!all) return FAIL_MEMORY(error);
+    TRY(spkv_engine_equip(core, error));
+    for (; all->count < (int)setup->ignored_count; all->count++) {
+        const spkv_voiceprint *next = setup->ignored[all->count];
+        REQUIRE(next != NULL);
+        TRY(spkv_engine_check_voiceprint(core, next, error));
+        centre *voice = &all->voices[all->count];
+        TRY(spkv_engine_embed(core, next->fields.payload, voice->sum, error));
+        voice->seconds = next->fields.speech.seconds;
+        for (uint32_t i = 0; i < core->plan.embedding; i++)
+            voice->sum[i] *= MIN(voice->seconds, IGNORED_WEIGHT);
+    }
+    spkv_free(core->context.public.scratch);
+    bind_context(core, core->context.kernels);
+    return SPKV_OK;
+}
+
 spkv_status spkv_engine_init(engine *core, const spkv_setup *given, spkv_error *error) {
     spkv_setup setup = {.size = sizeof setup};
     if (given) {
@@ -108,13 +150,18 @@ spkv_status spkv_engine_init(engine *core, const spkv_setup *given, spkv_error *
     bind_context(core, kernels);
     TRY(make_plan(core, error));
     if (core->settings[SETTING_PHRASE]) TRY(spkv_bands_check(&core->model->features, error));
-    return choose_calibration(core, setup.calibration, error);
+    TRY(choose_calibration(core, setup.calibration, error));
+    if (core->settings[SETTING_FOLLOW]) TRY(check_can_sort(core, "following a call", error));
+    if (core->settings[SETTING_VOICES] == VOICES_ANY)
+        TRY(check_can_sort(core, "voices=any", error));
+    return choose_ignored(core, &setup, error);
 }
 
 void spkv_engine_copy(engine *core, const engine *from) {
     *core = *from;
     add_holder(&core->model->holders);
     if (core->calibration) add_holder(&core->calibration->holders);
+    if (core->ignored) add_holder(&core->ignored->holders);
     bind_context(core, from->context.kernels);
 }
 
@@ -134,6 +181,7 @@ spkv_status spkv_engine_equip(engine *core, spkv_error *error) {
 
 void spkv_engine_release(engine *core) {
     spkv_free(core->context.public.scratch);
+    if (core->ignored && drop_holder(&core->ignored->holders)) spkv_free(core->ignored);
     spkv_calibration_free(core->calibration);
     spkv_model_free(core->model);
 }
@@ -207,6 +255,16 @@ spkv_status spkv_engine_embed(const engine *core, const void *payload, float *em
     if (status == SPKV_OK && !spkv_normalise(embedding, (int)core->plan.embedding))
         status = SPKV_ERROR_DAMAGED;
     return spkv_engine_report(core, status, error);
+}
+
+bool spkv_engine_embed_rows(const engine *core, const frame_rows *rows, void *state, void *payload,
+                            float *embedding) {
+    spkv_frames frames = frames_of(rows);
+    spkv_engine_reset(core, state);
+    core->strategy.feed(&core->context.public, state, &frames);
+    if (core->strategy.conclude) core->strategy.conclude(&core->context.public, state);
+    spkv_engine_enroll(core, state, payload);
+    return spkv_engine_embed(core, payload, embedding, NULL) == SPKV_OK;
 }
 
 void spkv_engine_reset(const engine *core, void *state) {

@@ -2,6 +2,7 @@
 #ifndef SPKV_SPEAKER_ENGINE_H
 #define SPKV_SPEAKER_ENGINE_H
 
+#include "frontend/gate.h"
 #include "kernels/dispatch.h"
 #include "model/voiceprint.h"
 #include "strategies/context.h"
@@ -14,15 +15,33 @@ enum {
     SETTING_TRUSTED_TOP_UP,
     SETTING_MODEL_CALIBRATION,
     SETTING_PHRASE,
+    SETTING_VOICES,
+    SETTING_FOLLOW,
+    SETTING_LAPSE_SECONDS,
     SETTING_KERNELS,
     SETTING_COUNT
 };
+
+enum { VOICES_ONE, VOICES_ANY, VOICES_UNCHECKED };
+enum { MOST_IGNORED = 8 };
+
+/* Some speech as the sum of its stretches' unit vectors, each weighted by its length. */
+typedef struct {
+    float seconds, sum[MAX_EMBEDDING];
+} centre;
+
+typedef struct {
+    holder_count holders;
+    int count;
+    centre voices[MOST_IGNORED];
+} ignored_voices;
 
 typedef struct {
     spkv_strategy strategy;
     const spkv_strategy *strategy_address; /* which is what tells two strategies apart */
     spkv_model *model;
     spkv_calibration *calibration; /* NULL if none fits */
+    ignored_voices *ignored;       /* NULL if there are none */
     double settings[SETTING_COUNT], options[MAX_OPTIONS];
     spkv_plan plan;
     strategy_context context; /* without working memory until spkv_engine_equip */
@@ -43,6 +62,11 @@ static inline uint32_t spkv_foil_dimension(const engine *core) {
                                             : ROUND_UP((uint32_t)colours->size, 4);
 }
 
+static inline bool spkv_engine_sorts_voices(const engine *core) {
+    return core->plan.embedding && core->calibration &&
+           core->settings[SETTING_VOICES] != VOICES_UNCHECKED;
+}
+
 const char *spkv_engine_payload_name(const engine *core);
 const vector_table *spkv_engine_cohort(const engine *core);
 spkv_status spkv_engine_check_voiceprint(const engine *core, const spkv_voiceprint *voiceprint,
@@ -54,6 +78,9 @@ spkv_status spkv_engine_report(const engine *core, spkv_status status, spkv_erro
 /* The payload's unit vector. */
 spkv_status spkv_engine_embed(const engine *core, const void *payload, float *embedding,
                               spkv_error *error);
+/* That of these rows alone, if they have one. `state` and `payload` are working memory. */
+bool spkv_engine_embed_rows(const engine *core, const frame_rows *rows, void *state, void *payload,
+                            float *embedding);
 /* The strategy's own functions, with what the library does around each. */
 void spkv_engine_reset(const engine *core, void *state);
 void spkv_engine_enroll(const engine *core, const void *state, void *payload);

@@ -27,7 +27,7 @@ spkv_status spkv_enrollment_create(const spkv_setup *setup, const spkv_audio_for
     spkv_enrollment *made = spkv_alloc(1, sizeof *made);
     if (!made) return FAIL_MEMORY(error);
     spkv_status status = spkv_engine_init(&made->core, setup, error);
-    made->core.settings[SETTING_WINDOW] = 0;
+    made->core.settings[SETTING_WINDOW] = made->core.settings[SETTING_FOLLOW] = 0;
     if (status == SPKV_OK && made->core.settings[SETTING_PHRASE] &&
         !(made->phrase = spkv_alloc(1, sizeof *made->phrase)))
         status = FAIL_MEMORY(error);
@@ -156,6 +156,9 @@ spkv_status spkv_enrollment_add_session(spkv_enrollment *enrollment, spkv_sessio
                                         spkv_error *error) {
     REQUIRE(enrollment != NULL && session != NULL);
     TRY(spkv_engine_check_same(&enrollment->core, &session->core, error));
+    if (enrollment->core.ignored && !session->core.ignored)
+        return FAIL(error, SPKV_ERROR_MISMATCH,
+                    "the enrolment ignores voices, and the session none");
     TRY(spkv_take_gather(session, &enrollment->last_reason, error));
     TRY(check_words(enrollment, session, error));
     TRY(check_top_up(enrollment, session, error));

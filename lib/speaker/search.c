@@ -117,8 +117,17 @@ static spkv_status find_peer_level(const search *pass, float *level, spkv_error 
     return SPKV_OK;
 }
 
-static spkv_status verify_among(spkv_session *session, const spkv_voiceprint *voiceprint,
-                                const spkv_gallery *peers, spkv_result *result, spkv_error *error) {
+/* A claim among peers, or else a search with room for its matches. */
+typedef struct {
+    const spkv_gallery *gallery;
+    const spkv_voiceprint *voiceprint;
+    uint64_t capacity, *count;
+} gallery_question;
+
+static spkv_status verify_among(spkv_session *session, const void *question, spkv_result *result,
+                                spkv_error *error) {
+    const gallery_question *asked = question;
+    const spkv_gallery *peers = asked->gallery;
     TRY(begin_search(session, peers, error));
     search pass = {session, peers};
     if (session->seen.quality.seconds > 0 && members_of(peers)->count >= LEAST_PEERS)
@@ -129,7 +138,7 @@ static spkv_status verify_among(spkv_session *session, const spkv_voiceprint *vo
     }
     float level;
     TRY(find_peer_level(&pass, &level, error));
-    return spkv_session_judge(session, voiceprint, level, result, error);
+    return spkv_session_judge(session, asked->voiceprint, level, result, error);
 }
 
 static spkv_result *result_at(spkv_result *results, size_t index) {
@@ -188,6 +197,28 @@ static spkv_status verify_each(spkv_session *session, const spkv_gallery *galler
     TRY(find_peer_level(&pass, &level, error));
     return decide_matches(&pass, &blank, spkv_session_rule(session, 1, level), results,
                           members_of(gallery)->count, error);
+}
+
+/* Gives each member the best of the session's voices, after verify_each has tried the first. */
+static spkv_status try_other_voices(spkv_session *session, const spkv_gallery *gallery,
+                                    spkv_result *results, spkv_error *error) {
+    size_t count = members_of(gallery)->count;
+    int voices = spkv_session_voices(session);
+    if (voices == 1 || !count) return SPKV_OK;
+    spkv_result *others = spkv_alloc(count, sizeof *others);
+    spkv_status status = others ? SPKV_OK : FAIL_MEMORY(error);
+    if (others) others->size = sizeof *others;
+    while (status == SPKV_OK && ++session->voice < voices) {
+        status = verify_each(session, gallery, others, count, error);
+        for (size_t i = 0; status == SPKV_OK && i < count; i++)
+            if (spkv_result_is_better(&others[i], result_at(results, i)))
+                store_result(results, i, &others[i]);
+    }
+    session->voice = 0;
+    for (size_t i = 0; status != SPKV_OK && i < count; i++)
+        result_at(results, i)->decision = SPKV_UNDECIDED;
+    spkv_free(others);
+    return status;
 }
 
 static bool is_worse(match a, match b) {
@@ -269,9 +300,12 @@ static spkv_status find_best(search *pass, spkv_result *results, size_t wanted, 
     return large ? follow_tail(pass, best, rule, error) : SPKV_OK;
 }
 
-static spkv_status identify(spkv_session *session, const spkv_gallery *gallery,
-                            spkv_result *results, uint64_t capacity, uint64_t *count,
+static spkv_status identify(spkv_session *session, const void *question, spkv_result *results,
                             spkv_error *error) {
+    const gallery_question *asked = question;
+    const spkv_gallery *gallery = asked->gallery;
+    uint64_t *count = asked->count;
+    *count = 0;
     TRY(begin_search(session, gallery, error));
     if (!members_of(gallery)->count) return FAIL(error, SPKV_ERROR_NOT_FOUND, "nobody is enrolled");
     spkv_result blank = spkv_session_describe(session);
@@ -280,7 +314,7 @@ static spkv_status identify(spkv_session *session, const spkv_gallery *gallery,
         *count = 1;
         return SPKV_OK;
     }
-    size_t wanted = (size_t)MIN(capacity, members_of(gallery)->count);
+    size_t wanted = (size_t)MIN(asked->capacity, members_of(gallery)->count);
     search pass = {session, gallery};
     verdict_rule rule;
     TRY(find_best(&pass, results, wanted, &rule, error));
@@ -307,7 +341,8 @@ spkv_status spkv_session_verify_among(spkv_session *session, const spkv_voicepri
     result->decision = SPKV_UNDECIDED;
     REQUIRE(session != NULL && peers != NULL);
     lock_shared(&peers->lock);
-    spkv_status status = verify_among(session, voiceprint, peers, result, error);
+    spkv_status status = spkv_session_ask(session, verify_among,
+                                          &(gallery_question){peers, voiceprint}, result, error);
     unlock(&peers->lock);
     return status;
 }
@@ -318,6 +353,7 @@ spkv_status spkv_session_verify_each(spkv_session *session, const spkv_gallery *
     if (capacity) REQUIRE_STRUCT(results);
     lock_shared(&gallery->lock);
     spkv_status status = verify_each(session, gallery, results, capacity, error);
+    if (status == SPKV_OK) status = try_other_voices(session, gallery, results, error);
     if (status == SPKV_OK) name_members(gallery, results, members_of(gallery)->count);
     unlock(&gallery->lock);
     return status;
@@ -332,7 +368,8 @@ spkv_status spkv_session_identify(spkv_session *session, const spkv_gallery *gal
     results->decision = SPKV_UNDECIDED;
     REQUIRE(session != NULL && gallery != NULL);
     lock_shared(&gallery->lock);
-    spkv_status status = identify(session, gallery, results, capacity, count, error);
+    gallery_question asked = {gallery, NULL, capacity, count};
+    spkv_status status = spkv_session_ask(session, identify, &asked, results, error);
     name_members(gallery, results, (size_t)*count);
     unlock(&gallery->lock);
     return status;

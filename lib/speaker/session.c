@@ -3,31 +3,65 @@
 
 #include <string.h>
 
-enum { MOST_EARLY_ROWS = 200, SETTLING_AT_ONCE = 32 };
+enum { MOST_EARLY_ROWS = 200, SETTLING_AT_ONCE = 32, LEAST_SAMPLE_ROWS = 50 };
 
-static spkv_frames frames_of(const frame_rows *rows) {
-    return (spkv_frames){sizeof(spkv_frames), (uint32_t)rows->count, rows->features, rows->powers,
-                         rows->speech};
-}
+_Static_assert(FED_PARTS + 3 * 2 <= MOST_PARTS, "the longest window is three feeds");
 
-static void feed_strategy(const spkv_session *session, void *state, quality_sums *sums, int first,
-                          int end) {
+/* `state` and `parts` can be NULL. */
+static void feed_strategy(const spkv_session *session, void *state, part_list *parts,
+                          quality_sums *sums, int first, int end) {
     const engine *core = &session->core;
     for (int count; first < end; first += count) {
         count = end - first > MAX_FEED_ROWS ? SEGMENT : end - first;
         frame_rows rows = spkv_gate_rows(&session->gate, first, count);
         spkv_frames frames = frames_of(&rows);
-        if (state) core->strategy.feed(&core->context.public, state, &frames);
+        if (parts) spkv_parts_feed(parts, core, state, &rows, session->dropped + (uint64_t)first);
+        else if (state) core->strategy.feed(&core->context.public, state, &frames);
         spkv_quality_add(sums, &rows, &core->model->features);
     }
 }
 
+static voice_list fed_voices(const spkv_session *session) {
+    const part_list *list = session->parts;
+    if (!list->fed) return (voice_list){0};
+    yardstick scale =
+        spkv_yardstick(&session->core, &list->parts[0]->voice, spkv_quality(&session->sums).snr_db);
+    return spkv_find_voices(list, 0, list->fed, &scale);
+}
+
+/* The sample is then of the latest speech that is not theirs. */
+static void sample_past_ignored(spkv_session *session) {
+    part_set kept = fed_voices(session).voices[0];
+    for (int i = 0; i < session->parts->fed; i++) {
+        const part *next = session->parts->parts[i];
+        int first = (int)(next->first_row - session->dropped);
+        int count = (int)(next->end_row - next->first_row);
+        if (!has_part(kept, i) || next->first_row < session->dropped + (uint64_t)session->fed)
+            continue;
+        spkv_gate_drop_oldest(&session->sample, MAX(session->sample.settled + count - SEGMENT, 0));
+        spkv_gate_append(&session->sample, &session->gate, first, count);
+    }
+}
+
 static void feed_segment(spkv_session *session) {
+    part_list *parts = session->parts;
+    if (parts) parts->count = parts->fed;
+    feed_strategy(session, session->state, parts, &session->sums, session->fed,
+                  session->fed + SEGMENT);
+    if (parts) {
+        spkv_parts_keep(parts, &session->core);
+        /* The evidence may be of parts that have now moved. */
+        spkv_session_unfocus(session);
+        session->seen.end_row = UINT64_MAX;
+    }
     uint64_t number = (session->dropped + (uint64_t)session->fed) / SEGMENT;
-    /* The first, or one from the later half, however long the audio turns out to be. */
-    if ((number & (number - 1)) == 0)
-        spkv_gate_copy(&session->sample, &session->gate, session->fed, SEGMENT);
-    feed_strategy(session, session->state, &session->sums, session->fed, session->fed + SEGMENT);
+    if (session->core.ignored) {
+        sample_past_ignored(session);
+    } else if ((number & (number - 1)) == 0) {
+        /* The first, or one from the later half, however long the audio turns out to be. */
+        spkv_gate_reset(&session->sample);
+        spkv_gate_append(&session->sample, &session->gate, session->fed, SEGMENT);
+    }
     session->fed += SEGMENT;
 }
 
@@ -47,6 +81,70 @@ static void tally_clipping(spkv_session *session, clipping_tally added) {
     session->recent_clipping[(now + 1) % CLIPPING_TALLIES] = (clipping_tally){0};
 }
 
+static clipping_tally clipping_between(const spkv_session *session, int first, int end) {
+    clipping_tally sum = {0};
+    for (int row = whole_checkpoints(first); row < end; row += CHECKPOINT) {
+        sum.clipped_seconds += session->recent_clipping[tally_at(session, row)].clipped_seconds;
+        sum.speech_frames += session->recent_clipping[tally_at(session, row)].speech_frames;
+    }
+    return sum;
+}
+
+/* Starts the evidence afresh, from that row of the gate. */
+static void forget_before(spkv_session *session, int first) {
+    clipping_tally kept = first < session->gate.settled
+                              ? clipping_between(session, first, session->gate.settled)
+                              : (clipping_tally){0};
+    session->earlier_turns += session->dropped + (uint64_t)session->gate.settled >= CHECKPOINT;
+    spkv_gate_drop_oldest(&session->gate, first);
+    spkv_gate_reset(&session->sample);
+    spkv_engine_reset(&session->core, session->state);
+    session->dropped = 0;
+    session->fed = 0;
+    session->sums = (quality_sums){0};
+    memset(session->recent_clipping, 0, sizeof session->recent_clipping);
+    session->clipping = session->recent_clipping[0] = kept;
+    if (session->parts) spkv_parts_reset(session->parts);
+    spkv_session_unfocus(session);
+    session->seen = (evidence){.state = session->seen.state};
+    if (session->aside) *session->aside = (evidence){.state = session->aside->state};
+    if (session->listener) session->listener->end_row = UINT64_MAX;
+}
+
+static void follow(spkv_session *session, int added_rows) {
+    follower *own = session->follow;
+    const speech_gate *gate = &session->gate;
+    own->rows_since_glimpse += added_rows;
+    if (own->rows_since_glimpse < GLIMPSE_STEP || gate->settled < GLIMPSE_ROWS) return;
+    own->rows_since_glimpse = 0;
+    frame_rows rows = spkv_gate_rows(gate, gate->settled - GLIMPSE_ROWS, GLIMPSE_ROWS);
+    if (!spkv_follower_hear(own, &session->core, &rows, session->parts->state, session->payload))
+        return;
+    int first = 0;
+    while (first < gate->settled && gate->rows.frames[first] < own->change_frame) first++;
+    /* The change may have come a little later than it seemed to. */
+    forget_before(session, MIN(first + GLIMPSE_STEP, gate->settled));
+}
+
+/* Several voices in one turn may be a change that was missed. It starts afresh, or it would stay
+ * undecided to the end of the call. */
+static void recover(spkv_session *session) {
+    if (session->core.settings[SETTING_VOICES] != VOICES_ONE || fed_voices(session).count < 2)
+        return;
+    spkv_follower_forget(session->follow);
+    forget_before(session, session->fed);
+}
+
+/* Whoever speaks after a long silence must not be taken for whoever spoke before it. */
+static void let_lapse(spkv_session *session, uint64_t frame, bool is_speech) {
+    uint64_t lapse = (uint64_t)(session->core.settings[SETTING_LAPSE_SECONDS] * FRAMES_PER_SECOND);
+    if (is_speech && !(session->follow && session->follow->hears_ignored))
+        session->spoken_frame = frame;
+    if (session->spoken_frame > frame || frame - session->spoken_frame < lapse) return;
+    session->spoken_frame = UINT64_MAX;
+    forget_before(session, session->gate.settled);
+}
+
 void spkv_session_take_batch(void *receiver, const frame_batch *batch) {
     spkv_session *session = receiver;
     speech_gate *gate = &session->gate;
@@ -55,10 +153,17 @@ void spkv_session_take_batch(void *receiver, const frame_batch *batch) {
     before[1] = before[0];
     before[0] = spkv_frontend_clipped_seconds(session->front);
     for (int t = 0; t < batch->count; t++) {
+        int settled = gate->settled;
+        bool is_speech = batch->speech[t] >= SPEECH_THRESHOLD;
         spkv_gate_add(gate, batch, t, session->earlier_frames);
-        tally_clipping(session, (clipping_tally){clipped / batch->count,
-                                                 batch->speech[t] >= SPEECH_THRESHOLD});
-        if (gate->settled - session->fed >= MAX_FEED_ROWS) feed_segment(session);
+        tally_clipping(session, (clipping_tally){clipped / batch->count, is_speech});
+        if (session->follow) follow(session, gate->settled - settled);
+        if (session->follow || session->window)
+            let_lapse(session, session->earlier_frames + batch->first + (uint64_t)t, is_speech);
+        if (gate->settled - session->fed >= MAX_FEED_ROWS) {
+            feed_segment(session);
+            if (session->follow) recover(session);
+        }
         int spent = MIN(session->fed, whole_checkpoints(gate->settled) - session->kept);
         if (spent <= 0) continue;
         spkv_gate_drop_oldest(gate, spent);
@@ -77,18 +182,12 @@ static void begin_utterance(spkv_session *session) {
 static void start(spkv_session *session) {
     begin_utterance(session);
     spkv_gate_reset(&session->gate);
-    spkv_gate_reset(&session->sample);
-    spkv_engine_reset(&session->core, session->state);
-    session->earlier_frames = session->dropped = 0;
-    session->earlier_utterances = 0;
+    forget_before(session, 0);
+    session->earlier_frames = 0;
+    session->spoken_frame = UINT64_MAX;
+    session->earlier_utterances = session->earlier_turns = 0;
     session->earlier_talkers = false;
-    session->fed = 0;
-    session->sums = (quality_sums){0};
-    session->clipping = session->recent_clipping[0] = (clipping_tally){0};
-    spkv_session_unfocus(session);
-    session->seen = (evidence){.state = session->seen.state};
-    if (session->aside) *session->aside = (evidence){.state = session->aside->state};
-    if (session->listener) session->listener->end_row = UINT64_MAX;
+    if (session->follow) spkv_follower_reset(session->follow, &session->core);
 }
 
 static spkv_status equip(spkv_session *session, const spkv_audio_format *format,
@@ -107,6 +206,10 @@ static spkv_status equip(spkv_session *session, const spkv_audio_format *format,
     session->state = spkv_alloc(1, core->plan.state);
     session->seen.state = spkv_alloc(1, core->plan.state);
     if (core->plan.embedding && !(session->payload = spkv_alloc(1, core->plan.payload)))
+        return FAIL_MEMORY(error);
+    if (spkv_engine_sorts_voices(core) && !(session->parts = spkv_parts_create(core)))
+        return FAIL_MEMORY(error);
+    if (core->settings[SETTING_FOLLOW] && !(session->follow = spkv_alloc(1, sizeof(follower))))
         return FAIL_MEMORY(error);
     session->last.row.table.dimension = (int)core->plan.embedding;
     session->last.summary = spkv_alloc(1, spkv_summary_size(core));
@@ -146,6 +249,8 @@ void spkv_session_free(spkv_session *session) {
     spkv_frontend_free(session->front);
     spkv_gate_free(&session->gate);
     spkv_gate_free(&session->sample);
+    spkv_parts_free(session->parts);
+    spkv_free(session->follow);
     spkv_foil_free(session->foil);
     spkv_free(session->last.summary);
     spkv_vectors_free(&session->last.row);
@@ -208,8 +313,38 @@ static int first_row(const spkv_session *session, int end, bool windowed) {
     return windowed ? MAX(end - session->window, 0) : session->fed;
 }
 
+/* The longest run of the evidence's parts that lies within those rows of the gate. */
+static frame_rows longest_run(const spkv_session *session, int from, int to) {
+    frame_rows best = {0};
+    int first = 0, end = 0;
+    for (int i = 0; i < session->parts->count; i++) {
+        const part *next = session->parts->parts[i];
+        if (!has_part(session->seen.parts, i) || next->first_row == next->end_row ||
+            next->end_row <= session->dropped)
+            continue;
+        int start = MAX((int)(next->first_row - session->dropped), from);
+        if (start != end) first = start;
+        end = MIN((int)(next->end_row - session->dropped), to);
+        int count = MIN(end - first, MAX_FEED_ROWS);
+        if (count > best.count) best = spkv_gate_rows(&session->gate, end - count, count);
+    }
+    return best;
+}
+
+static int sample_parts(const spkv_session *session, spkv_frames samples[MOST_FOIL_SEGMENTS]) {
+    int all = session->gate.settled, count = 0;
+    frame_rows runs[MOST_FOIL_SEGMENTS] = {longest_run(session, 0, all)};
+    if (session->core.ignored && !session->seen.windowed)
+        runs[1] = spkv_gate_rows(&session->sample, 0, session->sample.settled);
+    for (int i = 0; i < MOST_FOIL_SEGMENTS; i++)
+        if (runs[i].count >= LEAST_SAMPLE_ROWS) samples[count++] = frames_of(&runs[i]);
+    return count;
+}
+
 int spkv_session_sample(const spkv_session *session, spkv_frames samples[MOST_FOIL_SEGMENTS]) {
-    int end = checkpoint(session), count = 0;
+    int end = checkpoint(session);
+    int count = session->seen.of_parts ? sample_parts(session, samples) : 0;
+    if (count) return count;
     int first = first_row(session, end, session->seen.windowed);
     if (session->focused) {
         first = (int)(session->seen.first_row - session->dropped);
@@ -236,15 +371,6 @@ float spkv_session_clipped_share(const spkv_session *session) {
     return share_of(session->clipping);
 }
 
-static float clipped_share_between(const spkv_session *session, int first, int end) {
-    clipping_tally sum = {0};
-    for (int row = whole_checkpoints(first); row < end; row += CHECKPOINT) {
-        sum.clipped_seconds += session->recent_clipping[tally_at(session, row)].clipped_seconds;
-        sum.speech_frames += session->recent_clipping[tally_at(session, row)].speech_frames;
-    }
-    return share_of(sum);
-}
-
 trial_side spkv_session_side(const spkv_session *session, const vector_table *cohort) {
     const evidence *seen = &session->seen;
     trial_side side = {seen->quality.seconds, seen->quality.snr_db, seen->quality.voicing};
@@ -254,11 +380,19 @@ trial_side spkv_session_side(const spkv_session *session, const vector_table *co
     return side;
 }
 
+spkv_status spkv_session_payload(const spkv_session *session, void *payload, spkv_error *error) {
+    const evidence *seen = &session->seen;
+    if (seen->of_parts)
+        return spkv_parts_payload(session->parts, &session->core, seen->parts, payload, error);
+    spkv_engine_enroll(&session->core, seen->state, payload);
+    return SPKV_OK;
+}
+
 static spkv_status embed(spkv_session *session, spkv_error *error) {
     const engine *core = &session->core;
     evidence *seen = &session->seen;
-    spkv_engine_enroll(core, seen->state, session->payload);
-    if (spkv_engine_embed(core, session->payload, seen->vector, NULL) != SPKV_OK)
+    if (spkv_session_payload(session, session->payload, NULL) != SPKV_OK ||
+        spkv_engine_embed(core, session->payload, seen->vector, NULL) != SPKV_OK)
         return FAIL(error, SPKV_ERROR_DAMAGED, "the model gives no finite embedding of this audio");
     spkv_probe_set(&seen->query, seen->vector, (int)core->plan.embedding);
     return SPKV_OK;
@@ -269,7 +403,8 @@ static spkv_status conclude(spkv_session *session, spkv_error *error) {
     evidence *seen = &session->seen;
     seen->quality = spkv_quality(&seen->sums);
     if (seen->quality.seconds == 0) return SPKV_OK;
-    if (core->strategy.conclude) core->strategy.conclude(&core->context.public, seen->state);
+    if (core->strategy.conclude && !seen->of_parts)
+        core->strategy.conclude(&core->context.public, seen->state);
     if (core->plan.embedding) TRY(embed(session, error));
     else if (core->model->colours)
         spkv_colour(core->model->colours, seen->sums.features, (double)seen->sums.speech_frames,
@@ -278,24 +413,53 @@ static spkv_status conclude(spkv_session *session, spkv_error *error) {
     return SPKV_OK;
 }
 
-static spkv_status gather(spkv_session *session, bool windowed, spkv_error *error) {
+/* Narrows the evidence to the voice that is wanted, if there is any other. Without voices=any,
+ * several stay together, so that their undecided result has the score of all that was said. */
+static spkv_status narrow(spkv_session *session, spkv_error *error) {
+    evidence *seen = &session->seen;
+    bool apart = spkv_session_voices(session) > 1;
+    seen->voice = session->voice;
+    if (!apart && !seen->heard.leaves_out) return SPKV_OK;
+    seen->of_parts = true;
+    seen->parts = 0;
+    for (int i = 0; i < seen->heard.count; i++)
+        if (!apart || i == seen->voice) seen->parts |= seen->heard.voices[i];
+    seen->sums = spkv_parts_quality(session->parts, seen->parts);
+    return conclude(session, error);
+}
+
+static spkv_status hear_rest(spkv_session *session, int first, int end, spkv_error *error) {
     const engine *core = &session->core;
+    evidence *seen = &session->seen;
+    part_list *parts = session->parts;
+    seen->of_parts = false;
+    seen->heard = (voice_list){0};
+    seen->sums = seen->windowed ? (quality_sums){0} : session->sums;
+    if (seen->windowed) spkv_engine_reset(core, seen->state);
+    else memcpy(seen->state, session->state, core->plan.state);
+    if (parts) parts->count = parts->fed;
+    feed_strategy(session, seen->state, parts, &seen->sums, first, end);
+    TRY(conclude(session, error));
+    if (!parts || seen->quality.seconds == 0) return SPKV_OK;
+    yardstick scale = {core, seen->side.snr_db, seen->side.deviation};
+    seen->heard = spkv_find_voices(parts, seen->windowed ? parts->fed : 0, parts->count, &scale);
+    return SPKV_OK;
+}
+
+static spkv_status gather(spkv_session *session, bool windowed, spkv_error *error) {
     evidence *seen = &session->seen;
     spkv_session_unfocus(session);
     int end = checkpoint(session), first = first_row(session, end, windowed);
     uint64_t end_row = session->dropped + (uint64_t)end;
-    seen->clipped_share =
-        windowed ? clipped_share_between(session, first, end) : spkv_session_clipped_share(session);
+    seen->clipped_share = windowed ? share_of(clipping_between(session, first, end))
+                                   : spkv_session_clipped_share(session);
     bool same = seen->end_row == end_row && (seen->windowed == windowed || !end_row);
     seen->windowed = windowed;
-    if (same) return SPKV_OK;
+    if (same && seen->voice == session->voice) return SPKV_OK;
     seen->end_row = UINT64_MAX; /* until all of it is there */
     seen->serial = ++session->serials;
-    seen->sums = windowed ? (quality_sums){0} : session->sums;
-    if (windowed) spkv_engine_reset(core, seen->state);
-    else memcpy(seen->state, session->state, core->plan.state);
-    feed_strategy(session, seen->state, &seen->sums, first, end);
-    TRY(conclude(session, error));
+    if (!same) TRY(hear_rest(session, first, end, error));
+    TRY(narrow(session, error));
     seen->end_row = end_row;
     return SPKV_OK;
 }
@@ -334,18 +498,20 @@ spkv_status spkv_session_focus(spkv_session *session, int first, int end, spkv_e
     if (seen->first_row != first_row || seen->end_row != end_row) {
         *seen = (evidence){.serial = ++session->serials, .state = seen->state};
         spkv_engine_reset(&session->core, seen->state);
-        feed_strategy(session, seen->state, &seen->sums, first, end);
+        feed_strategy(session, seen->state, NULL, &seen->sums, first, end);
         TRY(conclude(session, error));
         seen->first_row = first_row;
         seen->end_row = end_row;
     }
-    seen->clipped_share = clipped_share_between(session, first, end);
+    seen->clipped_share = share_of(clipping_between(session, first, end));
     return SPKV_OK;
 }
 
 speech_quality spkv_session_quality(const spkv_session *session) {
     quality_sums sums = session->sums;
-    feed_strategy(session, NULL, &sums, session->fed, session->gate.settled);
+    if (session->core.ignored)
+        sums = spkv_parts_quality(session->parts, fed_voices(session).voices[0]);
+    else feed_strategy(session, NULL, NULL, &sums, session->fed, session->gate.settled);
     return spkv_quality(&sums);
 }
 

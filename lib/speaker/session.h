@@ -5,7 +5,9 @@
 #include "frontend/gate.h"
 #include "speaker/claim.h"
 #include "speaker/foil.h"
+#include "speaker/follower.h"
 #include "speaker/passphrase.h"
+#include "speaker/voices.h"
 
 /* The strategy takes SEGMENT rows once MAX_FEED_ROWS have settled, so its last feed is never a
  * scrap. Until then, and in a window, results move in steps of CHECKPOINT. */
@@ -26,6 +28,10 @@ typedef struct {
     trial_side side;
     float vector[MAX_EMBEDDING]; /* the embedding, or else a mixture's colour and zeros */
     probe query;                 /* of an embedding */
+    voice_list heard;
+    int voice;      /* which of those it is of */
+    bool of_parts;  /* and not of the state */
+    part_set parts; /* then */
 } evidence;
 
 /* The last voiceprint that was tried, so that reading a result again costs nothing. */
@@ -54,7 +60,12 @@ struct spkv_session {
     int fed;                          /* rows of the gate that the strategy has had */
     void *state;
     quality_sums sums;
-    speech_gate sample; /* one segment that was fed, kept for the foil */
+    speech_gate sample;    /* up to a segment of what was fed, kept for the foil */
+    part_list *parts;      /* NULL unless voices are sorted */
+    int voice;             /* the one to gather; 0 between calls */
+    follower *follow;      /* NULL without the option */
+    uint64_t spoken_frame; /* the latest of a voice that is not ignored; UINT64_MAX after a lapse */
+    uint32_t earlier_turns; /* that have been forgotten, and had their tries */
     /* In all, and for each of the latest checkpoints. */
     clipping_tally clipping, recent_clipping[CLIPPING_TALLIES];
     bool earlier_talkers;     /* an earlier utterance's channels held different ones */
@@ -80,6 +91,8 @@ spkv_status spkv_session_gather_final(spkv_session *session, bool whole, spkv_er
 /* Makes `seen` the evidence of just those rows of the gate, until a gathering or the call below. */
 spkv_status spkv_session_focus(spkv_session *session, int first, int end, spkv_error *error);
 void spkv_session_unfocus(spkv_session *session);
+/* Writes the evidence's payload. */
+spkv_status spkv_session_payload(const spkv_session *session, void *payload, spkv_error *error);
 /* Of all the speech so far, without running the strategy. */
 speech_quality spkv_session_quality(const spkv_session *session);
 bool spkv_session_mixes_talkers(const spkv_session *session);
@@ -88,5 +101,11 @@ float spkv_session_clipped_share(const spkv_session *session);
 trial_side spkv_session_side(const spkv_session *session, const vector_table *cohort);
 /* Some of the rows that the evidence rests on, or all if they are few. Returns the count. */
 int spkv_session_sample(const spkv_session *session, spkv_frames samples[MOST_FOIL_SEGMENTS]);
+
+/* How many voices a claim is tried against, one at a time. */
+static inline int spkv_session_voices(const spkv_session *session) {
+    bool any = session->core.settings[SETTING_VOICES] == VOICES_ANY;
+    return any ? MAX(session->seen.heard.count, 1) : 1;
+}
 
 #endif

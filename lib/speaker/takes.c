@@ -20,12 +20,19 @@ spkv_status spkv_take_gather(spkv_session *session, int32_t *reason, spkv_error 
     TRY(spkv_session_gather_final(session, true, error));
     speech_quality quality = session->seen.quality;
     *reason = spkv_take_fault(quality, session->seen.clipped_share);
+    if (*reason == SPKV_REASON_NO_SPEECH && session->core.ignored)
+        return FAIL(error, SPKV_ERROR_TOO_LITTLE, "no speech was heard but the ignored voices'");
     if (*reason == SPKV_REASON_NO_SPEECH)
         return FAIL(error, SPKV_ERROR_TOO_LITTLE, "no speech was heard");
     if (spkv_session_mixes_talkers(session)) {
         *reason = SPKV_REASON_SEVERAL_VOICES;
         return FAIL(error, SPKV_ERROR_TOO_LITTLE,
                     "the channels hold different talkers; choose one with the option 'channel'");
+    }
+    if (session->seen.heard.count > 1) {
+        *reason = SPKV_REASON_SEVERAL_VOICES;
+        return FAIL(error, SPKV_ERROR_TOO_LITTLE,
+                    "there is more than one voice; record the speaker alone, or ignore the others");
     }
     if (*reason == SPKV_REASON_CLIPPED)
         return FAIL(error, SPKV_ERROR_TOO_LITTLE, "the audio is clipped; lower the gain");
@@ -75,8 +82,7 @@ static spkv_status describe_take(spkv_session *session, voiceprint_fields *field
 static spkv_status make_payload(spkv_session *session, spkv_error *error) {
     if (!session->payload) session->payload = spkv_alloc(1, session->core.plan.payload);
     if (!session->payload) return FAIL_MEMORY(error);
-    spkv_engine_enroll(&session->core, session->seen.state, session->payload);
-    return SPKV_OK;
+    return spkv_session_payload(session, session->payload, error);
 }
 
 static spkv_status merge_take(spkv_session *session, const voiceprint_fields *old, bool adapting,

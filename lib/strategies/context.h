@@ -13,6 +13,9 @@ typedef struct {
     /* For a model with mixtures: room for one adapted from it, and for the kernels. */
     gmm adapted;
     float *work;
+    /* Unless the end is 0, "embedding" has just been fed these same frames, and now takes only this
+     * stretch of them. That costs little, since the network need not run again. */
+    int again_first, again_end;
 } strategy_context;
 
 static inline strategy_context *inside(const spkv_context *context) {

@@ -32,9 +32,15 @@ static spkv_status plan(const spkv_context *context, spkv_plan *sizes) {
 
 static void feed(const spkv_context *context, void *memory, const spkv_frames *frames) {
     embedding_state *state = memory;
-    for (uint32_t t = 0; t < frames->count; t++) state->speech_frames += frames->speech[t];
-    spkv_network_pool(network_of(context), inside(context)->kernels, frames->powers,
-                      (int)frames->count, state->sums, context->scratch);
+    const strategy_context *own = inside(context);
+    int count = (int)frames->count, first = own->again_first, end = own->again_end;
+    for (int t = first; t < (end ? end : count); t++) state->speech_frames += frames->speech[t];
+    if (end)
+        spkv_network_pool_again(network_of(context), own->kernels, count, first, end, state->sums,
+                                context->scratch);
+    else
+        spkv_network_pool(network_of(context), own->kernels, frames->powers, count, state->sums,
+                          context->scratch);
 }
 
 static spkv_status store(float *vector, int dimension, double weight, embedding_payload *payload) {

@@ -99,14 +99,21 @@ static void check_blocks(spkv_model *model) {
     const float *powers = powers_of(model, "");
     void *arena = spkv_alloc(1, net->arena);
     size_t count = pooled_sum_count(net);
+    enum { BLOCK_FRAMES = 24 };
     static const int lengths[] = {3, BLOCK_FRAMES + 1, SAMPLE_FRAMES};
     for (size_t i = 0; i < COUNT_OF(lengths); i++) {
-        int blocks = block_count(lengths[i]);
+        int blocks = (lengths[i] + BLOCK_FRAMES - 1) / BLOCK_FRAMES;
         double *sums = scratch((size_t)blocks * count, sizeof *sums);
-        spkv_network_pool_blocks(net, kernels, powers, lengths[i], sums, arena);
+        float whole[MAX_EMBEDDING], added[MAX_EMBEDDING];
+        spkv_network_pool(net, kernels, powers, lengths[i], scratch(count, sizeof *sums), arena);
+        for (int b = 0; b < blocks; b++) {
+            spkv_network_pool_again(net, kernels, lengths[i], b * BLOCK_FRAMES,
+                                    (b + 1) * BLOCK_FRAMES, sums + b * count, arena);
+            /* This must leave what the next block needs. */
+            spkv_network_embed(net, kernels, sums, added, arena);
+        }
         for (int b = 0; b < lengths[i] / BLOCK_FRAMES; b++) assert_true(sums[b * count] > 0);
         for (size_t k = count; k < blocks * count; k++) sums[k % count] += sums[k];
-        float whole[MAX_EMBEDDING], added[MAX_EMBEDDING];
         spkv_network_embed(net, kernels, sums, added, arena);
         embed(net, kernels, powers, lengths[i], whole);
         assert_close(cosine(added, whole, net->embedding), 1, 1e-5);

@@ -30,7 +30,9 @@ ptr, text = c_void_p, c_char_p
 i32, u32, u64 = ctypes.c_int32, ctypes.c_uint32, ctypes.c_uint64
 
 Error = _struct(status=i32, message=c_char * 504)
-Setup = _struct(strategy=ptr, model=ptr, calibration=ptr, options=ptr)
+Setup = _struct(
+    strategy=ptr, model=ptr, calibration=ptr, options=ptr, ignored=POINTER(ptr), ignored_count=u64
+)
 AudioFormat = _struct(rate=u32, channels=u32, encoding=i32)
 ModelInfo = _struct(
     dimension=u32, fingerprint=u64, strategy=text, filters=u32, bands=u32, mixtures=u32,
@@ -42,6 +44,7 @@ Result = _struct(
     decision=i32, reason=i32, speaker_stopped=u32, score=c_double, raw_score=c_double,
     llr=c_double, speech_seconds=c_double, needed_seconds=c_double, snr_db=c_double,
     first_sample=u64, end_sample=u64, index=u64, narrowband=u32, is_final=u32,
+    still_talking=u32, changes=u32, change_sample=u64,
 )  # fmt: skip
 Progress = _struct(
     percent=u32, reason=i32, takes=u32, speech_seconds=c_double, needed_seconds=c_double

@@ -36,6 +36,9 @@ class Result:
     end_sample: int
     narrowband: bool
     is_final: bool
+    still_talking: bool
+    changes: int
+    change_sample: int
 
     def __bool__(self) -> bool:
         return self.decision == "accept"
@@ -184,7 +187,8 @@ def enroll(
 ) -> Voiceprint:
     """A voiceprint from one recording, or a list of them.
 
-    A take that is silent, too noisy or clipped is left out with a warning, unless all are.
+    A take that is silent, too noisy, clipped or of several voices is left out with a warning,
+    unless all are.
     """
     refused: dict[int, Error] = {}
     with Enrollment._wrap(create("enrollment_create", setup, None)) as enrollment:
