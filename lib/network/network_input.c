@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "network/equaliser.h"
 
 #define FLOOR 2e-4F      /* of the level's power */
 #define LOUD_ENOUGH 0.3F /* of the level's amplitude, for a frame to count in full */
@@ -37,9 +38,16 @@ static float weigh_frames(const float *powers, int frames, int filters, float *w
 }
 
 void spkv_network_input(const kernel_set *kernels, const float *powers, int frames, int filters,
-                        uint8_t *out, int stride, float *work) {
-    float *restrict logs = work, *restrict means = logs + frames * filters;
+                        bool as_recorded, uint8_t *out, int stride, float *work) {
+    float *logs = work, *restrict means = logs + frames * filters;
     float *restrict squares = means + filters, *restrict weights = squares + filters;
+    float gains[MAX_INPUT_FILTERS];
+    if (!as_recorded && spkv_equalise(powers, frames, filters, gains)) {
+        for (int t = 0; t < frames; t++)
+            for (int f = 0; f < filters; f++)
+                logs[t * filters + f] = powers[t * filters + f] * gains[f];
+        powers = logs;
+    }
     float level = weigh_frames(powers, frames, filters, weights);
     float gain = 1 / (level * level + 1e-20F);
     for (int i = 0; i < frames * filters; i++) logs[i] = powers[i] * gain + FLOOR;

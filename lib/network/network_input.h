@@ -12,9 +12,9 @@ enum {
 };
 
 /* Writes frames / 2 rows of [filters][INPUT_PLANES] bytes, `stride` apart. `work` holds
- * input_work_floats(). */
+ * input_work_floats(). Unless it is `as_recorded`, a steep tilt is equalised. */
 void spkv_network_input(const kernel_set *kernels, const float *powers, int frames, int filters,
-                        uint8_t *out, int stride, float *work);
+                        bool as_recorded, uint8_t *out, int stride, float *work);
 
 static inline size_t input_work_floats(int frames, int filters) {
     return (size_t)(frames + 2) * (size_t)(filters + 1);

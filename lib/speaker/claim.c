@@ -78,9 +78,14 @@ spkv_status spkv_claim_score(spkv_session *session, const claim *claimed, float 
 static spkv_status use_foil_of_test(spkv_session *session, const claim *claimed, trial *attempt,
                                     spkv_error *error) {
     const session_foil *foil;
-    TRY(spkv_session_foil(session, &foil, error));
+    TRY(spkv_session_foil(session, true, &foil, error));
     attempt->nearness = foil->nearness;
     attempt->enrolled.voicing = attempt->test.voicing;
+    if (foil->differs) {
+        attempt->score = cosine_with(session, claimed, &foil->recorded);
+        spkv_place_in_cohort(spkv_engine_cohort(&session->core), session->core.context.kernels,
+                             &foil->recorded, &attempt->test);
+    }
     if (session->core.plan.embedding) {
         attempt->foil_score = foil->length * cosine_with(session, claimed, &foil->query);
         return SPKV_OK;

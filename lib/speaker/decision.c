@@ -138,8 +138,7 @@ void spkv_session_decide(const spkv_session *session, const trial *attempt, verd
     if (result->reason != SPKV_REASON_NONE) return;
     /* Odd audio can still match, but its failing to says nothing of the speaker. */
     bool familiar = spkv_map_knows_enrolment(map, attempt) &&
-                    (llr > rule.accept_from || llr >= rule.reject_below ||
-                     spkv_map_knows_side(map, &attempt->test));
+                    (llr > rule.accept_from || spkv_map_knows_side(map, &attempt->test));
     if (!isfinite(llr) || attempt->take_seconds < map->least_take_seconds) {
         result->reason = SPKV_REASON_UNCALIBRATED;
     } else if (!familiar) {

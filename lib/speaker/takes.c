@@ -74,7 +74,7 @@ static spkv_status describe_take(spkv_session *session, voiceprint_fields *field
     if (fields->takes < UINT32_MAX) fields->takes++;
     if (!fields->has_foil) return SPKV_OK;
     const session_foil *foil;
-    TRY(spkv_session_foil(session, &foil, error));
+    TRY(spkv_session_foil(session, false, &foil, error));
     blend_foil(&fields->foil, foil, share, foil_levels);
     return SPKV_OK;
 }

@@ -10,6 +10,7 @@ typedef struct {
     spkv_context public;
     const spkv_model *model;
     const kernel_set *kernels;
+    bool as_recorded; /* the built-in network goes without its equaliser */
     /* For a model with mixtures: room for one adapted from it, and for the kernels. */
     gmm adapted;
     float *work;

@@ -106,8 +106,11 @@ static spkv_status hear(speaker_work *work, size_t clip, channel kind, uint64_t 
                                              work->who->clips[clip]);
     if (!sound) return FAIL_MEMORY(&work->error);
     spkv_status status = listen_at(work, sound->rate);
-    if (status == SPKV_OK)
+    if (status == SPKV_OK) {
+        /* These stand for the channels that nothing undoes, and for the voiceprints of 1.0. */
+        work->session->core.context.as_recorded = kind >= LOW_PASS && kind <= TILT_UP;
         status = spkv_session_feed(work->session, sound->samples, sound->count, &work->error);
+    }
     spkv_sound_free(sound);
     TRY(status);
     return spkv_session_finish(work->session, NULL);

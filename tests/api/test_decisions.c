@@ -88,6 +88,19 @@ static void a_shared_channel_lets_no_stranger_in(void **state) {
         }
 }
 
+static void a_steep_channel_is_undone(void **state) {
+    (void)state;
+    static const channel channels[] = {muffled, tilted_down, tilted_up};
+    spkv_voiceprint *reader = enroll_speaker(NULL, READER);
+    for (size_t i = 0; i < COUNT_OF(channels); i++) {
+        assert_int_equal(verify_sound(NULL, reader, channels[i](speech(READER, 3))).decision,
+                         SPKV_ACCEPT);
+        assert_int_equal(verify_sound(NULL, reader, channels[i](distant_stranger())).decision,
+                         SPKV_REJECT);
+    }
+    spkv_voiceprint_free(reader);
+}
+
 static void unfamiliar_audio_neither_enrols_nor_is_judged(void **state) {
     (void)state;
     static const channel channels[] = {whispered, at_half_speed};
@@ -221,6 +234,7 @@ static void only_the_owner_moves_to_another_model(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_shared_channel_lets_no_stranger_in),
+        cmocka_unit_test(a_steep_channel_is_undone),
         cmocka_unit_test(unfamiliar_audio_neither_enrols_nor_is_judged),
         cmocka_unit_test(a_little_of_the_owner_is_asked_for_more),
         cmocka_unit_test(decisions_are_thresholds_on_the_ratio),
