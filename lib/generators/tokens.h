@@ -25,7 +25,7 @@ static inline bool is_one_of(token word, const char *marks) {
 }
 static inline bool in_word(char letter) { return isalnum((unsigned char)letter) || letter == '_'; }
 static inline bool is_name(token word) {
-    return in_word(*word.start) && !isdigit((unsigned char)*word.start);
+    return word.length && in_word(*word.start) && !isdigit((unsigned char)*word.start);
 }
 
 static inline const char *skip_blanks(const char *at) {
