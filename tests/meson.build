@@ -3,7 +3,8 @@ on_windows = host_machine.system() == 'windows'
 on_a_thread = meson.get_external_property('tests_on_a_thread', false)
 support = declare_dependency(
   link_with: static_library('support', 'support/support.c', 'support/on_a_thread.c', c_args: test_arguments,
-                            dependencies: [cmocka, spkv_dep.partial_dependency(includes: true)]),
+                            dependencies: [cmocka, spkv_dep.partial_dependency(includes: true)],
+                            override_options: separate_files),
   compile_args: test_arguments,
   link_args: on_a_thread ? '-Wl,--wrap=main' : [],
   include_directories: 'support',
