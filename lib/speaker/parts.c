@@ -89,18 +89,21 @@ static int find_cut(const segment *own) {
     int all = own->blocks, cut = all;
     float seconds = seconds_in(own, 0, all), best = 0;
     if (seconds < 2 * LEAST_PART_SECONDS) return cut;
-    centre before[MOST_BLOCKS + 1];
-    before[0] = (centre){0};
+    /* In 16 bits, which spares the stack. No value is beyond a block's seconds, and so beyond 1. */
+    int16_t levels[MOST_BLOCKS][MAX_EMBEDDING];
+    int dimension = (int)own->core->plan.embedding;
+    centre whole = {0}, excess = {0};
     for (int b = 0; b < all; b++) {
-        before[b + 1] = centre_of(own, b, b + 1, own->list->parts[own->list->count]->payload);
-        spkv_centre_add(own->core, &before[b + 1], &before[b], 1);
+        centre next = centre_of(own, b, b + 1, own->list->parts[own->list->count]->payload);
+        spkv_centre_add(own->core, &whole, &next, INT16_MAX);
+        for (int i = 0; i < dimension; i++) levels[b][i] = (int16_t)(next.sum[i] * INT16_MAX);
     }
     for (int b = 1; b < all; b++) {
+        for (int i = 0; i < dimension; i++) excess.sum[i] += (float)levels[b - 1][i];
+        spkv_centre_add(own->core, &excess, &whole, -seconds_in(own, b - 1, b) / seconds);
         if (MIN(seconds_in(own, 0, b), seconds_in(own, b, all)) < LEAST_PART_SECONDS) continue;
-        float share = seconds_in(own, 0, b) / seconds, *excess = before[b].sum;
-        spkv_centre_add(own->core, &before[b], &before[all], -share);
-        float merit =
-            spkv_dot(excess, excess, (int)own->core->plan.embedding) / (share * (1 - share));
+        float share = seconds_in(own, 0, b) / seconds;
+        float merit = spkv_dot(excess.sum, excess.sum, dimension) / (share * (1 - share));
         if (merit > best) cut = b;
         best = MAX(best, merit);
     }

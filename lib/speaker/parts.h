@@ -9,7 +9,7 @@
 enum { UNMERGED_PARTS = 8, FED_PARTS = 20, MOST_PARTS = 26 };
 
 typedef struct {
-    uint64_t first_row, end_row; /* equal once it has been merged */
+    uint64_t first_row, end_row; /* 0 once it has been merged */
     quality_sums sums;
     void *payload;
     centre voice; /* a part in memory ends after the embedding's values */

@@ -84,6 +84,16 @@ spkv_status spkv_session_make(const engine *core, const spkv_audio_format *forma
                               spkv_session **session, spkv_error *error);
 /* What the front end calls with its frames; `receiver` is a session that is not finished. */
 void spkv_session_take_batch(void *receiver, const frame_batch *batch);
+/* Feeds those rows of the gate. `state` and `parts` can be NULL. */
+void spkv_session_feed_rows(const spkv_session *session, void *state, part_list *parts,
+                            quality_sums *sums, int first, int end);
+/* Of the parts that have been fed, without running the strategy. */
+voice_list spkv_session_fed_voices(const spkv_session *session);
+/* In the checkpoints that those rows of the gate touch. */
+clipping_tally spkv_session_clipping(const spkv_session *session, int first, int end);
+
+static inline int whole_checkpoints(int rows) { return rows / CHECKPOINT * CHECKPOINT; }
+
 /* Brings `seen` up to the latest checkpoint. */
 spkv_status spkv_session_gather(spkv_session *session, spkv_error *error);
 /* The same for a session that must be finished, and with `whole` for all of it despite a window. */
