@@ -101,6 +101,19 @@ static void voiceprints_and_calibrations_decide_alike(void **state) {
     }
 }
 
+static void a_voiceprint_meets_a_steep_channel_as_recorded(void **state) {
+    (void)state;
+    const double score_in_the_release = 0.49757;
+    sound tilted = scaled(speech(READER, 3), 0.5F, 0);
+    for (int zero = 0; zero < 2; zero++)
+        for (size_t i = tilted.count - 1; i > 0; i--) tilted.samples[i] -= tilted.samples[i - 1];
+    outcome row = outcome_at(0);
+    spkv_voiceprint *voiceprint = saved_print(row.name);
+    assert_close(verify_sound(NULL, voiceprint, tilted).raw_score, score_in_the_release,
+                 TOLERANCE * (row.scores[0] - row.scores[1]));
+    spkv_voiceprint_free(voiceprint);
+}
+
 static double strictest_rate(const spkv_model *model, const spkv_calibration *given) {
     spkv_calibration *used;
     spkv_calibration_info info = {.size = sizeof info};
@@ -220,6 +233,7 @@ static void a_store_keeps_a_model_of_ones_own(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(voiceprints_and_calibrations_decide_alike),
+        cmocka_unit_test(a_voiceprint_meets_a_steep_channel_as_recorded),
         cmocka_unit_test(the_store_and_the_export_open_whole),
         cmocka_unit_test(the_built_in_weights_are_those_of_the_release),
         cmocka_unit_test(voiceprints_score_under_their_saved_models),
