@@ -5,8 +5,8 @@
 /* One take is a poorer pattern than three, so this is lower than a verification needs. */
 #define SAME_PHRASE 0.56F
 /* Below this a take is doubtful, and refused if the other two agree so much better. */
-#define SURE_PHRASE 0.67F
-#define ODD_GAP 0.15F
+#define SURE_PHRASE 0.7F
+#define ODD_GAP 0.1F
 /* Neither a change of pace nor a breath that passes for speech makes so much of a difference. */
 #define PART_SHARE 0.7
 #define LEAST_MISSING_SECONDS 0.45

@@ -6,12 +6,8 @@
 
 enum { LEAST_FILTERS = 16 };
 
-#define LOW_HZ 100.0
-#define HIGH_HZ 3800.0
 #define NEEDED_LOW_HZ 300.0
 #define NEEDED_HIGH_HZ 3400.0
-/* Of the bank that the network was trained on, whose tilt every other bank is given. */
-#define TRAINED_HIGH_HZ 4700.0
 #define TRAINED_PREEMPHASIS 0.97
 
 typedef struct {
@@ -51,30 +47,33 @@ static filter_response response_of(const feature_settings *features, int filter)
 
 spkv_status spkv_bands_check(const feature_settings *features, spkv_error *error) {
     const double *values = features->values;
-    double filters_inside = (pitch_of(HIGH_HZ) - pitch_of(LOW_HZ)) / spacing_of(features);
+    double filters_inside =
+        (pitch_of(WORD_BANK.high_hz) - pitch_of(WORD_BANK.low_hz)) / spacing_of(features);
     if (values[FEATURE_LOW_HZ] <= NEEDED_LOW_HZ && values[FEATURE_HIGH_HZ] >= NEEDED_HIGH_HZ &&
         filters_inside >= LEAST_FILTERS)
         return SPKV_OK;
     return FAIL(error, SPKV_ERROR_UNSUPPORTED,
                 "a pass phrase needs a model whose filters span %.0f to %.0f Hz, with %d or more "
                 "below %.0f Hz",
-                NEEDED_LOW_HZ, NEEDED_HIGH_HZ, LEAST_FILTERS, HIGH_HZ);
+                NEEDED_LOW_HZ, NEEDED_HIGH_HZ, LEAST_FILTERS, WORD_BANK.high_hz);
 }
 
-void spkv_bands_weigh(const feature_settings *features, float weights[MAX_FILTERS][BAND_STRIDE]) {
-    double lowest = pitch_of(LOW_HZ), spacing = (pitch_of(HIGH_HZ) - lowest) / (PHRASE_BANDS + 1);
-    double reach = fmax(spacing, spacing_of(features)), shares[PHRASE_BANDS] = {0};
+void spkv_bands_weigh(const feature_settings *features, phrase_bank bank,
+                      float weights[MAX_FILTERS][BAND_STRIDE]) {
+    double lowest = pitch_of(bank.low_hz),
+           spacing = (pitch_of(bank.high_hz) - lowest) / (bank.count + 1);
+    double reach = fmax(spacing, spacing_of(features)), shares[BAND_STRIDE] = {0};
     for (int f = 0; f < features->filters; f++) {
         filter_response own = response_of(features, f);
         if (!(own.gain > 0 && own.hertz > 0)) continue;
         double above_lowest = pitch_of(own.hertz) - lowest;
-        double gain = (700 + own.hertz) * emphasis(own.hertz, TRAINED_HIGH_HZ, TRAINED_PREEMPHASIS);
-        for (int b = 0; b < PHRASE_BANDS; b++) {
+        double gain = (700 + own.hertz) * emphasis(own.hertz, bank.trained_hz, TRAINED_PREEMPHASIS);
+        for (int b = 0; b < bank.count; b++) {
             double share = MAX(1 - fabs(above_lowest - (b + 1) * spacing) / reach, 0);
             shares[b] += share;
             weights[f][b] = (float)(share * gain / own.gain);
         }
     }
     for (int f = 0; f < features->filters; f++)
-        for (int b = 0; b < PHRASE_BANDS; b++) weights[f][b] /= (float)MAX(shares[b], 1e-9);
+        for (int b = 0; b < bank.count; b++) weights[f][b] /= (float)MAX(shares[b], 1e-9);
 }

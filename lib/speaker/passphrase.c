@@ -13,17 +13,19 @@ enum {
 
 _Static_assert(KEPT_ROWS + CHECKPOINT <= MOST_STEPS * STEP_ROWS, "a track holds the kept rows");
 
-/* Noise lowers the likeness of the right words and the wrong alike, in step with noisiness(). */
+/* PHRASE_REVISION freezes these. Noise lowers the likenesses of owners and strangers alike, each by
+ * its DROP times noisiness(). */
 #define CLEAN_DB 30.0F
 #define NOISY_DB 15.0F
 #define SAME_WORDS 0.75F
 #define SAME_WORDS_DROP 0.1F
 /* Likenesses that leave the ratio as it was. Strangers near the threshold mostly have less. */
-#define NEUTRAL_WORDS 0.87F
-#define NEUTRAL_WORDS_DROP 0.13F
-#define NEUTRAL_VOICE 0.6F
+#define NEUTRAL_WORDS 0.85F
+#define NEUTRAL_WORDS_DROP 0.07F
+#define NEUTRAL_VOICE 0.5F
+#define NEUTRAL_VOICE_DROP 0.2F
 #define WORDS_WEIGHT 5.0F
-#define VOICE_WEIGHT 1.0F
+#define VOICE_WEIGHT 8.0F
 
 /* From 0 to 1: how much noisier the test is than something of that SNR. */
 static float noisiness(float snr_db, float other_snr_db) {
@@ -103,18 +105,19 @@ spkv_status spkv_passphrase_focus(spkv_session *session, const phrase_pattern *p
 }
 
 /* What the alignment adds to the log-likelihood ratio. */
-static double aligned_evidence(const phrase_match *match, const trial *attempt) {
+static double aligned_evidence(float words, float voice, const trial *attempt) {
     /* Noise that the two sides share makes strangers more alike, and so gets no allowance. */
     float noise = noisiness(attempt->test.snr_db, attempt->enrolled.snr_db);
-    return WORDS_WEIGHT * (match->words - NEUTRAL_WORDS + NEUTRAL_WORDS_DROP * noise) +
-           VOICE_WEIGHT * (match->voice - NEUTRAL_VOICE);
+    return WORDS_WEIGHT * (words - NEUTRAL_WORDS + NEUTRAL_WORDS_DROP * noise) +
+           VOICE_WEIGHT * (voice - NEUTRAL_VOICE + NEUTRAL_VOICE_DROP * noise);
 }
 
 static spkv_status try_evidence(spkv_session *session, const claim *claimed, float raw_score,
                                 trial *attempt, spkv_error *error) {
     phrase_match match;
     bool found, refocused = session->focused;
-    TRY(find(session, phrase_in(claimed->summary, &session->core), &match, &found, error));
+    const phrase_pattern *phrase = phrase_in(claimed->summary, &session->core);
+    TRY(find(session, phrase, &match, &found, error));
     if (refocused || session->focused) TRY(spkv_claim_score(session, claimed, &raw_score, error));
     TRY(spkv_claim_voice_trial(session, claimed, raw_score, attempt, error));
     if (!found) attempt->test.seconds = 0;
@@ -124,7 +127,9 @@ static spkv_status try_evidence(spkv_session *session, const claim *claimed, flo
     trial higher = *attempt;
     higher.score += 1;
     double slope = spkv_map_llr(map, &higher) - spkv_map_llr(map, attempt);
-    if (slope > 1e-6) attempt->score += (float)(aligned_evidence(&match, attempt) / slope);
+    float voice = spkv_pattern_voice(phrase, &session->listener->track, &match);
+    if (slope > 1e-6)
+        attempt->score += (float)(aligned_evidence(match.words, voice, attempt) / slope);
     return SPKV_OK;
 }
 

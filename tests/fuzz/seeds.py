@@ -7,12 +7,15 @@ import spkv
 
 RELEASED = Path(__file__).parents[1] / "released/1.0/small"
 GRAPHS = Path(__file__).parents[1] / "network/samples"
-CLIP = Path("/usr/share/pocketsphinx/test/data/cards/005.wav").read_bytes()[44:]
+SPEECH = Path("/usr/share/pocketsphinx/test/data")
+CLIP = (SPEECH / "cards/005.wav").read_bytes()[44:]
+READING = (SPEECH / "librivox/sense_and_sensibility_01_austen_64kb-0870.wav").read_bytes()[44:]
+PHRASE = READING[32000:56000]  # what fuzz_voiceprint.c hears, so that it finds the phrase
 
 
-def voiceprint(strategy):
-    samples = memoryview(CLIP).cast("h")
-    return spkv.enroll([samples] * 3, 16000, spkv.Setup(strategy)).to_bytes()
+def voiceprint(strategy, clip=CLIP, **options):
+    samples = memoryview(clip).cast("h")
+    return spkv.enroll([samples] * 3, 16000, spkv.Setup(strategy, **options)).to_bytes()
 
 
 SEEDS = {
@@ -22,7 +25,12 @@ SEEDS = {
         for path in sorted(folder.glob("*.model"))
     ]
     + [spkv.Setup(name).calibration.to_bytes() for name in ("full-band", "embedding")],
-    "voiceprint": [*map(voiceprint, spkv.strategies()), (RELEASED / "voices.export").read_bytes()],
+    "voiceprint": [
+        *map(voiceprint, spkv.strategies()),
+        *(voiceprint(name, PHRASE, phrase=1) for name in ("embedding", "bias-compensation")),
+        voiceprint("embedding", phrase=1),
+        (RELEASED / "voices.export").read_bytes(),
+    ],
     "options": [
         b"false-accept=1e-2\nwindow=1\nenroll-seconds=0.5\nkernels=portable",
         b"relevance=2.5\nadapt=means\nframes=all\ncompensation=bias",

@@ -17,31 +17,39 @@ from protocol import (
     Trials,
     by_telephone,
     clips_of,
+    filtered,
     print_table,
     sounds_in,
+    subtracted,
     through,
+    tilted,
     unchanged,
     with_noise,
 )
 
-ACCEPT, WRONG_PHRASE = 1, 8
+ACCEPT, WRONG_PHRASE = 1, 9
 
 
 def read(path):
     return soundfile.read(path, dtype="float32")[0]
 
 
-def enroll_all(words, setup):
+def heard(change, clip, number):
+    changed = change(clip, number)
+    return changed * min(1, 0.98 / np.abs(changed).max())
+
+
+def enroll_all(words, setup, change=unchanged):
     """Voiceprints by word and speaker, without those that are refused."""
     takes, voiceprints = defaultdict(list), {}
     for word in words:
         for speaker, path in clips_of(word / "enroll.tsv"):
             takes[word.name, speaker].append(path)
-    for key, paths in takes.items():
+    for number, (key, paths) in enumerate(takes.items()):
         try:
             with spkv.Enrollment(RATE, setup) as enrollment:
-                for path in paths:
-                    enrollment.feed(read(path))
+                for take, path in enumerate(paths):
+                    enrollment.feed(heard(change, read(path), 10_000 + 3 * number + take))
                     enrollment.end_take()
                 voiceprints[key] = enrollment.finish()
         except spkv.Error as error:
@@ -62,7 +70,7 @@ def measure(session, voiceprints, galleries, tests, change):
     same_word, owner, wrong = [], [], []
     for number, (word, speaker, clip) in enumerate(tests):
         session.reset()
-        session.feed(change(clip, number))
+        session.feed(heard(change, clip, number))
         session.finish()
         same_word.append(session.verify_each(galleries[word]))
         owner += [claimed == speaker for claimed in galleries[word]]
@@ -71,9 +79,9 @@ def measure(session, voiceprints, galleries, tests, change):
     results, owner = np.concatenate(same_word), np.array(owner)
     accepted = results["decision"] == ACCEPT
     missing = len(tests) - owner.sum()
-    ratios = np.append(results["llr"], np.full(missing, np.nan))
+    scores = np.append(results["score"], np.full(missing, np.nan))
     return [
-        Trials(ratios, np.append(owner, np.ones(missing, bool)), accepted).eer,
+        Trials(scores, np.append(owner, np.ones(missing, bool)), accepted).eer,
         100 * accepted[owner].sum() / len(tests),
         100 * accepted[~owner].mean(),
         100 * np.mean([bool(result) for result in wrong]),
@@ -97,6 +105,27 @@ def odd_takes_refused(tests, setup):
     return 100 * np.mean(refused)
 
 
+def longer_phrases(tests, setup):
+    """Three words in a row: owners who enrol, who then pass, and who pass with one word changed."""
+    clips, enrols, right, changed = defaultdict(list), [], [], []
+    for word, speaker, clip in tests:
+        clips[speaker, word].append(clip)
+    words = sorted({word for _, word in clips})
+    for speaker, first in clips:
+        own = [clips[speaker, words[words.index(first) - back]] for back in range(4)]
+        sayings = list(zip(*own, strict=True))
+        try:
+            voiceprint = spkv.enroll([np.concatenate(s[:3]) for s in sayings[:3]], RATE, setup)
+        except spkv.Error:
+            voiceprint = None
+        enrols.append(voiceprint is not None)
+        for place, saying in enumerate(sayings[3:] if voiceprint else []):
+            other = [saying[3 if i == place % 3 else i] for i in range(3)]
+            for results, said in ((right, saying[:3]), (changed, other)):
+                results.append(bool(spkv.verify(voiceprint, np.concatenate(said), RATE, setup)))
+    return [100 * np.mean(each) for each in (enrols, right, changed)]
+
+
 def cost(speech):
     """Milliseconds for a decision in a reused session and in a new one, and bytes."""
     for name, setup in (("voice alone", spkv.Setup()), ("phrase", spkv.Setup(phrase=1))):
@@ -114,10 +143,12 @@ def cost(speech):
         yield [name, *1000 * np.median(times, 0), str(len(voiceprint.to_bytes()))]
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+def materials(description):
+    """The arguments, the words' folders, the test clips, and the noises, microphones and rooms."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--strategy")
+    parser.add_argument("--model", type=lambda path: spkv.Model.from_bytes(Path(path).read_bytes()))
     parser.add_argument("--tuning", action="store_true", help="use nothing of the testing part")
     args = parser.parse_args()
     part, sounds = ("tuning/phrase", "train") if args.tuning else ("phrase", "test")
@@ -126,6 +157,26 @@ def main():
     noises, microphones, rooms = (
         sounds_in(args.corpus / kind / sounds) for kind in ("noise", "microphone", "room")
     )
+    # Some training noises have stretches of digital silence, which no gain brings to an SNR.
+    random = np.random.default_rng(0)
+    noises = [noise + random.normal(0, 1e-4 * noise.std(), len(noise)) for noise in noises]
+    return args, words, tests, (noises, microphones, rooms)
+
+
+def shared_channels(args, words, tests, changes):
+    """The owners and the strangers who pass, without the option and with it."""
+    for name, change in changes.items():
+        row = [name]
+        for phrase in (0, 1):
+            setup = spkv.Setup(args.strategy, args.model, phrase=phrase)
+            voiceprints, session = enroll_all(words, setup, change), spkv.Session(RATE, setup)
+            galleries = galleries_of(voiceprints, setup)
+            row += measure(session, voiceprints, galleries, tests, change)[1:3]
+        yield row
+
+
+def main():
+    args, words, tests, (noises, microphones, rooms) = materials(__doc__)
 
     def amid_words(clip, number):
         word, speaker, _ = tests[number]
@@ -145,7 +196,7 @@ def main():
     }
     rows = []
     for phrase, conditions in ((0, changes), (1, changes | more)):
-        setup = spkv.Setup(args.strategy, phrase=phrase)
+        setup = spkv.Setup(args.strategy, args.model, phrase=phrase)
         voiceprints = enroll_all(words, setup)
         galleries = galleries_of(voiceprints, setup)
         session = spkv.Session(RATE, setup)
@@ -158,6 +209,24 @@ def main():
     headings += ["owner's wrong word passes", "right word called wrong", "wrong word called wrong"]
     print_table("In %", headings, rows)
     print(f"\nTakes of another word refused: {odd_takes_refused(tests, setup):.1f} %")
+    headings = ["enrols", "owner passes", "passes with one word wrong"]
+    print_table("Three words, in %", headings, [longer_phrases(tests, setup)])
+    shared = {
+        "microphone": through(microphones[:1]),
+        "room": through(rooms[:1]),
+        "15 dB of one noise": with_noise(noises[:1], 15),
+        "telephone": by_telephone,
+        "noise suppressor": subtracted,
+        "muffled": filtered("lowpass", 1000),
+        "thin": filtered("highpass", 900),
+        "tilted down": tilted(-12),
+        "tilted up": tilted(12),
+    }
+    headings = [
+        f"{kind}: {who}" for kind in ("voice alone", "phrase") for who in ("owners", "strangers")
+    ]
+    rows = shared_channels(args, words, tests, shared)
+    print_table("Passing, in %", ["on both sides", *headings], rows)
     speech = read(clips_of(args.corpus / "train.tsv")[0][1])[RATE // 2 :][: 2 * RATE]
     print_table("A phrase of 2 s", ["voiceprint", "ms", "ms, new session", "bytes"], cost(speech))
 
