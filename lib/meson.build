@@ -36,15 +36,32 @@ if host_machine.cpu_family() == 'aarch64'
 endif
 
 exporting = get_option('default_library') != 'static' or get_option('python')
-objects = static_library('objects', sources, data_sources,
-  c_args: [library_arguments, exporting ? '-DSPKV_BUILDING_SHARED' : []],
-  include_directories: private_include,
-  dependencies: [library_dependencies, kissfft],
-  gnu_symbol_visibility: 'hidden',
-  override_options: separate_files,
-  pic: true,
-  build_by_default: false,
-).extract_all_objects(recursive: false)
+
+# These have no loop over samples or scores, and so a release build makes them small, not fast.
+bookkeeping = store_sources + postgres_sources + files(
+  'base/file.c', 'base/options.c', 'base/parallel.c', 'model/calibration.c', 'model/layer_format.c',
+  'model/model.c', 'model/network_format.c', 'speaker/adaptation.c', 'speaker/engine.c',
+  'speaker/enrollment.c', 'speaker/gallery.c', 'speaker/roster.c', 'speaker/takes.c',
+  'training/calibrator.c', 'training/casting.c', 'training/protocol.c')
+parts = {'fast': [data_sources], 'small': []}
+foreach file : sources
+  aim = file in bookkeeping ? 'small' : 'fast'
+  parts += {aim: parts[aim] + file}
+endforeach
+
+objects = []
+foreach aim, part : parts
+  shrinking = aim == 'small' and get_option('optimization') == '3' ? ['optimization=s'] : []
+  objects += static_library(aim, part,
+    c_args: [library_arguments, exporting ? '-DSPKV_BUILDING_SHARED' : []],
+    include_directories: private_include,
+    dependencies: [library_dependencies, kissfft],
+    gnu_symbol_visibility: 'hidden',
+    override_options: separate_files + shrinking,
+    pic: true,
+    build_by_default: false,
+  ).extract_all_objects(recursive: false)
+endforeach
 
 # Named as a package in spkv.pc, KissFFT would pass its -Dkiss_fft_scalar on to every caller.
 kissfft_library = dependency('', required: false)

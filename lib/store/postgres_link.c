@@ -84,7 +84,7 @@ static spkv_status next_result(postgres_database *own, pq_result **result, spkv_
 /* Reads every answer that is due, and keeps the last rows, which the caller clears. */
 static spkv_status receive(postgres_database *own, pq_result **rows, spkv_error *error) {
     while (own->link.syncs) {
-        pq_result *result;
+        pq_result *result = NULL;
         TRY(next_result(own, &result, error));
         if (!result) continue;
         int kind = own->pq.resultStatus(result);
