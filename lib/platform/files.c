@@ -6,11 +6,11 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum { MAX_PATH_BYTES = 4096, MOST_AT_ONCE = 1 << 20, MOST_LINKS = 40 };
 
 #ifdef _WIN32
+#include <io.h>
 #include <windows.h>
 
 typedef struct {
@@ -66,13 +66,16 @@ static int rename_durably(char *from, const char *to) {
 
 static bool is_special(const char *path) {
     struct _stat64 status;
-    return _wstat64(widen(path, &(wide_path){0}), &status) == 0 && !S_ISREG(status.st_mode);
+    return _wstat64(widen(path, &(wide_path){0}), &status) == 0 &&
+           (status.st_mode & S_IFMT) != S_IFREG;
 }
 
 #define unlink(path) _wunlink(widen(path, &(wide_path){0}))
 #define fsync _commit
 #define strerror_r(code, text, size) strerror_s(text, size, code)
 #else
+#include <unistd.h>
+
 static int open_file(const char *path, int flags) { return open(path, flags | O_CLOEXEC, 0600); }
 
 int spkv_system_errno(int native_code) { return native_code; }
@@ -127,7 +130,7 @@ int spkv_system_open(const char *path, int *file, uint64_t *size) {
 }
 
 int spkv_system_read(int file, void *data, size_t size, size_t *got) {
-    ssize_t count;
+    ptrdiff_t count;
     do count = read(file, data, size);
     while (count < 0 && errno == EINTR);
     *got = count < 0 ? 0 : (size_t)count;
@@ -146,7 +149,7 @@ int spkv_system_create(const char *path) {
 static int write_and_close(int file, const char *data, size_t size) {
     int code = 0;
     for (size_t done = 0; done < size && !code;) {
-        ssize_t put =
+        ptrdiff_t put =
             write(file, data + done, size - done < MOST_AT_ONCE ? size - done : MOST_AT_ONCE);
         if (put >= 0) done += (size_t)put;
         else if (errno != EINTR) code = errno;

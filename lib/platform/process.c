@@ -1,5 +1,24 @@
 #include "platform/process.h"
 
+#ifdef _WIN32
+#include <windows.h>
+
+int64_t spkv_process_id(void) { return GetCurrentProcessId(); }
+
+int64_t spkv_wall_nanoseconds(void) {
+    /* Windows counts tenths of a microsecond from the year 1601. */
+    const int64_t at_1970 = 116444736000000000;
+    FILETIME time;
+    GetSystemTimePreciseAsFileTime(&time);
+    return (((int64_t)time.dwHighDateTime << 32 | time.dwLowDateTime) - at_1970) * 100;
+}
+
+int64_t spkv_steady_milliseconds(void) { return (int64_t)GetTickCount64(); }
+
+bool spkv_forks_hold(void) { return true; }
+
+void spkv_forks_release(void) {}
+#else
 #include <pthread.h>
 #include <time.h>
 #include <unistd.h>
@@ -16,11 +35,6 @@ int64_t spkv_wall_nanoseconds(void) { return nanoseconds_on(CLOCK_REALTIME); }
 
 int64_t spkv_steady_milliseconds(void) { return nanoseconds_on(CLOCK_MONOTONIC) / 1000000; }
 
-#ifdef _WIN32
-bool spkv_forks_hold(void) { return true; }
-
-void spkv_forks_release(void) {}
-#else
 /* The wait has an end because the work may itself be waiting for the thread that forks. */
 enum { FORK_WAIT_SECONDS = 10 };
 
