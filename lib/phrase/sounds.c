@@ -140,7 +140,7 @@ static const void *describe_words(sound_describer *describer, sound_track *track
 }
 
 /* `outputs` are each step's voice and then its foil's. Their means are left out, as in a match. */
-static float nearness_of(const float *outputs, const sound_track *track) {
+static float track_nearness(const float *outputs, const sound_track *track) {
     float steps = (float)spkv_sounds_speech(track, 0, track->count), means[WIDTH] = {0};
     for (int s = 0; s < track->count; s++)
         for (int i = 0; track->speech[s] && i < WIDTH; i++)
@@ -168,7 +168,7 @@ static void describe_voice(sound_describer *describer, const void *layer, sound_
     convolve(describer, layer, (layer_shape){WORD_VALUES, WIDTH, 1, 1}, words, count);
     for (int s = 0; s < count; s++)
         memcpy(track->voice[s], describer->sums + s * WIDTH, sizeof *track->voice);
-    track->nearness = nearness_of(describer->sums, track);
+    track->nearness = track_nearness(describer->sums, track);
 }
 
 void spkv_sounds_describe(sound_describer *describer, const frame_rows *rows, sound_track *track) {
