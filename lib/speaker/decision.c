@@ -74,9 +74,7 @@ spkv_result spkv_session_describe(const spkv_session *session) {
     }
     result.first_sample = spkv_frontend_frame_start(session->front, seen->sums.first_frame);
     result.end_sample = spkv_frontend_frame_end(session->front, seen->sums.last_frame);
-    if (spkv_session_mixes_talkers(session)) {
-        result.reason = SPKV_REASON_SEVERAL_VOICES;
-    } else if (result.speech_seconds < LEAST_SECONDS) {
+    if (result.speech_seconds < LEAST_SECONDS) {
         result.reason = SPKV_REASON_NEEDS_MORE_SPEECH;
         result.needed_seconds = LEAST_SECONDS - result.speech_seconds;
     } else if (seen->clipped_share > MOST_CLIPPED) {
@@ -85,9 +83,11 @@ spkv_result spkv_session_describe(const spkv_session *session) {
         result.reason = SPKV_REASON_TOO_NOISY;
     } else if (!session->core.calibration) {
         result.reason = SPKV_REASON_UNCALIBRATED;
-    } else if (seen->heard.count > spkv_session_voices(session)) {
-        result.reason = SPKV_REASON_SEVERAL_VOICES;
     }
+    /* Voices on one channel come last, since a pass phrase can lift that reason. */
+    bool several = seen->heard.count > spkv_session_voices(session);
+    if (spkv_session_mixes_talkers(session) || (several && result.reason == SPKV_REASON_NONE))
+        result.reason = SPKV_REASON_SEVERAL_VOICES;
     return result;
 }
 

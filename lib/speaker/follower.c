@@ -26,11 +26,6 @@ void spkv_follower_reset(follower *own, const engine *core) {
     if (core->ignored) memcpy(own->ignored, core->ignored->voices, sizeof own->ignored);
 }
 
-void spkv_follower_forget(follower *own) {
-    own->earlier = (centre){0};
-    own->count = 0;
-}
-
 /* The speech at the two ends of a run is in fewer glimpses than the rest. */
 static centre with_ends(centre run) {
     run.seconds += MIN(run.seconds, USUAL_GLIMPSE_SECONDS / OVERLAP) * (OVERLAP - 1);

@@ -29,8 +29,6 @@ typedef struct {
 } follower;
 
 void spkv_follower_reset(follower *own, const engine *core);
-/* The voice that it has been following. */
-void spkv_follower_forget(follower *own);
 /* Takes a glimpse of those rows. True if the voice has changed, at `change_frame`. `state` and
  * `payload` are working memory. */
 bool spkv_follower_hear(follower *own, const engine *core, const frame_rows *rows, void *state,

@@ -22,7 +22,7 @@ void spkv_session_feed_rows(const spkv_session *session, void *state, part_list 
 
 voice_list spkv_session_fed_voices(const spkv_session *session) {
     const part_list *list = session->parts;
-    if (!list->fed) return (voice_list){0};
+    if (!list || !list->fed) return (voice_list){0};
     yardstick scale =
         spkv_yardstick(&session->core, &list->parts[0]->voice, spkv_quality(&session->sums).snr_db);
     return spkv_find_voices(list, 0, list->fed, &scale);
@@ -129,7 +129,6 @@ static void recover(spkv_session *session) {
     if (session->core.settings[SETTING_VOICES] != VOICES_ONE ||
         spkv_session_fed_voices(session).count < 2)
         return;
-    spkv_follower_forget(session->follow);
     forget_before(session, session->fed);
 }
 
