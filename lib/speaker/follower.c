@@ -4,16 +4,18 @@
 
 enum { OVERLAP = GLIMPSE_ROWS / GLIMPSE_STEP, REMEMBERED_NEIGHBOURS = 40 };
 
-/* A call has many chances of a false change, above all in short stretches. So a change needs this
- * much less than the least oneness, and more for a side of one second. */
-#define CHANGE_MARGIN 0.2F
-#define BREVITY_MARGIN 4.0F
+/* How far below the least oneness a change lies. A call has many chances of a false one, and those
+ * are brief and more common on a telephone, while a real one lasts. */
+#define CHANGE_MARGIN (-0.8F)
+#define BREVITY_MARGIN 9.0F /* for a side of one second */
+#define NARROWBAND_MARGIN 0.8F
 #define DOUBT_MARGIN 1.0F
 #define LEAST_SECONDS_BEFORE 1.5F
 #define LEAST_SECONDS_AFTER 0.7F
 #define LEAST_GLIMPSE_SECONDS 0.3F
 #define USUAL_GLIMPSE_SECONDS 1.2F
 #define SNR_DECAY_DB 1.0F
+#define NARROWBAND_STEP 0.3F
 
 /* Samenesses to an ignored voice: from which a glimpse may be it, and surely is it. */
 #define SUSPECT_FROM (-1.5F)
@@ -66,7 +68,8 @@ static int likeliest_change(const follower *own, const yardstick *scale, float *
 }
 
 static bool find_change(follower *own, const yardstick *scale) {
-    float oneness, least = spkv_least_oneness(own->usual_oneness) - CHANGE_MARGIN;
+    float oneness, least = spkv_least_oneness(own->usual_oneness) - CHANGE_MARGIN -
+                           NARROWBAND_MARGIN * own->narrowband;
     int at = likeliest_change(own, scale, &oneness);
     own->in_doubt = oneness >= least && oneness < least + DOUBT_MARGIN;
     if (oneness >= least) return false;
@@ -121,6 +124,7 @@ bool spkv_follower_hear(follower *own, const engine *core, const frame_rows *row
         !spkv_engine_embed_rows(core, rows, state, payload, now.voice.sum))
         return false;
     for (uint32_t i = 0; i < core->plan.embedding; i++) now.voice.sum[i] *= now.voice.seconds;
+    own->narrowband += NARROWBAND_STEP * (quality.narrowband - own->narrowband);
     own->snr_db = MAX(quality.snr_db, own->snr_db - SNR_DECAY_DB);
     centre followed = with_ends(add_run(own->earlier, own, 0, own->count, core));
     yardstick scale = spkv_yardstick(core, own->count ? &followed : &now.voice, own->snr_db);

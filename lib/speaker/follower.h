@@ -21,6 +21,7 @@ typedef struct {
 
     centre ignored[MOST_IGNORED]; /* as they sound in this call */
     float snr_db;                 /* the best of late, since few glimpses have a pause to show it */
+    float narrowband;             /* the share of the latest glimpses that were */
     float usual_oneness;          /* of neighbours that do not overlap */
     int neighbours, rows_since_glimpse;
     bool in_doubt, hears_ignored;
