@@ -38,11 +38,14 @@ endif
 exporting = get_option('default_library') != 'static' or get_option('python')
 
 # These have no loop over samples or scores, and so a release build makes them small, not fast.
-bookkeeping = store_sources + postgres_sources + files(
-  'base/file.c', 'base/options.c', 'base/parallel.c', 'model/calibration.c', 'model/layer_format.c',
-  'model/model.c', 'model/network_format.c', 'speaker/adaptation.c', 'speaker/engine.c',
-  'speaker/enrollment.c', 'speaker/gallery.c', 'speaker/roster.c', 'speaker/takes.c',
-  'training/calibrator.c', 'training/casting.c', 'training/protocol.c')
+bookkeeping = store_sources + postgres_sources
+foreach file : sources
+  if fs.stem(file) in ['adaptation', 'calibration', 'calibration_v1', 'calibrator', 'casting', 'diarizer', 'engine',
+                       'enrollment', 'file', 'gallery', 'layer_format', 'model', 'network_format', 'options',
+                       'parallel', 'protocol', 'roster', 'takes']
+    bookkeeping += file
+  endif
+endforeach
 parts = {'fast': [data_sources], 'small': []}
 foreach file : sources
   aim = file in bookkeeping ? 'small' : 'fast'
