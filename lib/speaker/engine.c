@@ -4,8 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-/* A voiceprint counts for this many seconds beside what is heard of its voice in a recording. */
-#define IGNORED_WEIGHT 3.0F
+#include "speaker/sameness.h"
 
 static const spkv_option_info setting_infos[SETTING_COUNT] = {
     NUMBER_OPTION("false-accept", 0.01, 1e-9, 0.5, "share of impostors that may be accepted"),
@@ -116,18 +115,12 @@ static spkv_status choose_ignored(engine *core, const spkv_setup *setup, spkv_er
     if (setup->ignored_count > MOST_IGNORED)
         return FAIL(error, SPKV_ERROR_LIMIT, "at most %d voices can be ignored", MOST_IGNORED);
     TRY(check_can_sort(core, "ignoring a voice", error));
-    ignored_voices *all = core->ignored = spkv_alloc(1, sizeof *all);
-    if (!all) return FAIL_MEMORY(error);
+    if (!(core->ignored = spkv_alloc(1, sizeof *core->ignored))) return FAIL_MEMORY(error);
     TRY(spkv_engine_equip(core, error));
-    for (; all->count < (int)setup->ignored_count; all->count++) {
-        const spkv_voiceprint *next = setup->ignored[all->count];
-        REQUIRE(next != NULL);
-        TRY(spkv_engine_check_voiceprint(core, next, error));
-        centre *voice = &all->voices[all->count];
-        TRY(spkv_engine_embed(core, next->fields.payload, voice->sum, error));
-        voice->seconds = next->fields.speech.seconds;
-        for (uint32_t i = 0; i < core->plan.embedding; i++)
-            voice->sum[i] *= MIN(voice->seconds, IGNORED_WEIGHT);
+    for (uint64_t i = 0; i < setup->ignored_count; i++) {
+        REQUIRE(setup->ignored[i] != NULL);
+        TRY(spkv_engine_check_voiceprint(core, setup->ignored[i], error));
+        TRY(spkv_ignored_add(core, &setup->ignored[i]->fields, error));
     }
     spkv_free(core->context.public.scratch);
     bind_context(core, core->context.kernels);

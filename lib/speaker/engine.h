@@ -34,6 +34,9 @@ typedef struct {
     holder_count holders;
     int count;
     centre voices[MOST_IGNORED];
+    /* Of each, what a trial takes from the voiceprint; and its foil. */
+    trial trials[MOST_IGNORED];
+    float foils[MOST_IGNORED][MAX_EMBEDDING];
 } ignored_voices;
 
 typedef struct {

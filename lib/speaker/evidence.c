@@ -144,7 +144,7 @@ static spkv_status hear_rest(spkv_session *session, int first, int end, spkv_err
     spkv_session_feed_rows(session, seen->state, parts, &seen->sums, first, end);
     TRY(conclude(session, error));
     if (!parts || seen->quality.seconds == 0) return SPKV_OK;
-    yardstick scale = {core, seen->side.snr_db, seen->side.deviation};
+    yardstick scale = {core, seen->side.snr_db, seen->side.deviation, seen->side.typicality};
     seen->heard = spkv_find_voices(parts, seen->windowed ? parts->fed : 0, parts->count, &scale);
     return SPKV_OK;
 }

@@ -18,7 +18,7 @@ enum { OVERLAP = GLIMPSE_ROWS / GLIMPSE_STEP, REMEMBERED_NEIGHBOURS = 40 };
 #define NARROWBAND_STEP 0.3F
 
 /* Samenesses to an ignored voice: from which a glimpse may be it, and surely is it. */
-#define SUSPECT_FROM (-1.5F)
+#define SUSPECT_FROM (-0.5F)
 #define SURE_FROM 2.0F
 /* A suspect is kept if it suits the followed voice this much better. */
 #define KEPT_MARGIN 2.0F
@@ -88,9 +88,9 @@ static bool set_aside(follower *own, const yardstick *scale, centre *now, centre
     centre heard = with_ends(*now);
     float sameness = spkv_ignored_sameness(scale, own->ignored, &heard, &which);
     centre *likest = &own->ignored[which];
-    if (sameness > SUSPECT_FROM &&
-        (followed.seconds < LEAST_SECONDS_BEFORE ||
-         sameness + KEPT_MARGIN > spkv_sameness(scale, &heard, &followed))) {
+    if (sameness > SUSPECT_FROM && (followed.seconds < LEAST_SECONDS_BEFORE ||
+                                    spkv_sameness(scale, &heard, likest) + KEPT_MARGIN >
+                                        spkv_sameness(scale, &heard, &followed))) {
         if (sameness > SURE_FROM) spkv_centre_add(core, likest, now, 1);
         return true;
     }

@@ -143,6 +143,9 @@ void spkv_parts_feed(part_list *list, const engine *core, void *state, const fra
         own.seconds_before[t / BLOCK_ROWS + 1] = (float)speech_rows / FRAMES_PER_SECOND;
     }
     int cut = find_cut(&own);
+    /* A part that is pooled again has heard some of its neighbour. That will do to notice a second
+     * voice, but not where one is expected and the parts are what is scored. */
+    if (core->ignored || core->settings[SETTING_VOICES] == VOICES_ANY) own.pools_again = false;
     add_part(&own, 0, cut, first_row);
     add_part(&own, cut, own.blocks, first_row);
 }

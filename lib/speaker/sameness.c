@@ -12,6 +12,8 @@
 /* A better network, or one that hears a whole segment at once, puts everyone's stretches higher. */
 #define PLAIN_ONENESS 2.0F
 #define SHARE_OF_USUAL 0.5F
+/* A voiceprint counts for this many seconds beside what is heard of its voice in a recording. */
+#define IGNORED_WEIGHT 3.0F
 
 void spkv_centre_add(const engine *core, centre *to, const centre *added, float weight) {
     for (uint32_t i = 0; i < core->plan.embedding; i++) to->sum[i] += weight * added->sum[i];
@@ -33,7 +35,7 @@ yardstick spkv_yardstick(const engine *core, const centre *voice, float snr_db) 
         spkv_probe_set(&query, unit.sum, (int)core->plan.embedding);
         spkv_place_in_cohort(spkv_engine_cohort(core), core->context.kernels, &query, &side);
     }
-    return (yardstick){core, snr_db, side.deviation};
+    return (yardstick){core, snr_db, side.deviation, side.typicality};
 }
 
 static float ratio(const yardstick *scale, float cosine, float seconds, float other_seconds) {
@@ -55,11 +57,41 @@ float spkv_sameness(const yardstick *scale, const centre *a, const centre *b) {
     return ratio(scale, spkv_centre_cosine(scale->core, a, b), a->seconds, b->seconds);
 }
 
+spkv_status spkv_ignored_add(const engine *core, const voiceprint_fields *fields,
+                             spkv_error *error) {
+    ignored_voices *all = core->ignored;
+    centre *voice = &all->voices[all->count];
+    float *foil = all->foils[all->count];
+    const speech_quality *speech = &fields->speech;
+    TRY(spkv_engine_embed(core, fields->payload, voice->sum, error));
+    voice->seconds = speech->seconds;
+    float usual = core->calibration->map.usual_nearness, nearness = 0;
+    for (uint32_t i = 0; i < core->plan.embedding; i++) {
+        foil[i] = fields->has_foil ? fields->foil.scale * (float)fields->foil.levels[i]
+                                   : usual * voice->sum[i];
+        nearness += foil[i] * voice->sum[i];
+        voice->sum[i] *= MIN(speech->seconds, IGNORED_WEIGHT);
+    }
+    yardstick own = spkv_yardstick(core, voice, speech->snr_db);
+    all->trials[all->count++] =
+        (trial){.nearness = nearness,
+                .take_seconds = speech->seconds / (float)fields->takes,
+                .enrolled = {speech->seconds, own.snr_db, 0, own.typicality, own.deviation}};
+    return SPKV_OK;
+}
+
 float spkv_ignored_sameness(const yardstick *scale, const centre *ignored, const centre *voice,
                             int *which) {
-    float best = -INFINITY;
-    for (int k = 0; scale->core->ignored && k < scale->core->ignored->count; k++) {
-        float next = spkv_sameness(scale, voice, &ignored[k]);
+    const engine *core = scale->core;
+    float best = -INFINITY, length = spkv_length(voice->sum, core->plan.embedding) + 1e-9F;
+    for (int k = 0; k < core->ignored->count; k++) {
+        trial attempt = core->ignored->trials[k];
+        attempt.score = spkv_centre_cosine(core, voice, &ignored[k]);
+        attempt.foil_score =
+            spkv_dot(core->ignored->foils[k], voice->sum, (int)core->plan.embedding) / length;
+        attempt.test =
+            (trial_side){voice->seconds, scale->snr_db, 0, scale->typicality, scale->deviation};
+        float next = (float)spkv_map_llr(&core->calibration->map, &attempt);
         if (which && next > best) *which = k;
         best = MAX(best, next);
     }

@@ -10,7 +10,7 @@
 
 typedef struct {
     const engine *core;
-    float snr_db, deviation; /* of the recording, as in a trial's side */
+    float snr_db, deviation, typicality; /* of the recording, as in a trial's side */
 } yardstick;
 
 void spkv_centre_add(const engine *core, centre *to, const centre *added, float weight);
@@ -20,8 +20,11 @@ yardstick spkv_yardstick(const engine *core, const centre *voice, float snr_db);
 
 /* The log-likelihood ratio of an ordinary trial between the two. */
 float spkv_sameness(const yardstick *scale, const centre *a, const centre *b);
-/* The highest for any of the set-up's ignored voices, as `ignored` has them. `which` can be NULL.
- */
+/* `core` is equipped, and its `ignored` has room. */
+spkv_status spkv_ignored_add(const engine *core, const voiceprint_fields *fields,
+                             spkv_error *error);
+/* The highest ratio of a trial against any of the set-up's ignored voices, as `ignored` has them.
+ * It allows for a line that all voices share, as any claim does. `which` can be NULL. */
 float spkv_ignored_sameness(const yardstick *scale, const centre *ignored, const centre *voice,
                             int *which);
 /* The sameness, less what one voice has within a recording at the least. */

@@ -117,8 +117,10 @@ static part_set sift(const grouping *all, int first, int end) {
         for (int i = first; i < end; i++) {
             const centre *next = &all->list->parts[i]->voice, *rest = &centres[KEPT];
             spkv_centre_add(core, &centres[owners[i]], next, -1);
-            float lead = rest->seconds > 0.01F ? spkv_sameness(scale, next, rest) : SUSPECT_FROM;
-            lead -= spkv_ignored_sameness(scale, centres, next, &owners[i]);
+            float lead = SUSPECT_FROM - spkv_ignored_sameness(scale, centres, next, &owners[i]);
+            if (rest->seconds > 0.01F)
+                lead = spkv_sameness(scale, next, rest) -
+                       spkv_sameness(scale, next, &centres[owners[i]]);
             if (lead > 0) owners[i] = KEPT;
             if (lead > KEPT_MARGIN) kept |= (part_set)1 << i;
             spkv_centre_add(core, &centres[owners[i]], next, 1);
