@@ -1,5 +1,5 @@
 /* A door that asks for some of its owner's pass phrases in a random order, so that a recording of
- * an earlier visit is unlikely to open it. docs/phrases.md says what that does not stop.
+ * an earlier visit is unlikely to open it. docs/security.md says what that does not stop.
  * usage: door PROMPT TAKE TAKE TAKE PROMPT TAKE TAKE TAKE ...
  * It prints each prompt, and reads the path of the answer's recording from its input. */
 #include <stdbool.h>
