@@ -22,6 +22,7 @@ sources += system_sources
 subdir('store')
 
 data_files = ['frontend/vad.weights', 'phrase/phrase.weights']
+data_files += 'bias-compensation' in get_option('strategies') ? ['strategies/bias.weights'] : []
 foreach name : get_option('models')
   library_arguments += '-DSPKV_MODEL_' + name.underscorify().to_upper()
   data_files += 'model/data' / name + '.model'

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "strategies/channel.h"
+#include "strategies/bias_cost.h"
 
 enum { COMPENSATION, RELEVANCE, IMPOSTOR_WEIGHT, OPTION_COUNT };
 
@@ -20,6 +20,10 @@ static const spkv_option_info options[OPTION_COUNT] = {
 /* A sound that the enrolment lacks must not outweigh the rest. */
 #define LEAST_RATIO (-2.0F)
 #define UNEXPLAINED_COST 0.3
+/* Of the voice in the bias, which the frames then do not get back. */
+#define WEIGHED_SHARE 0.5F
+/* Weighing was fitted to pass phrases, and does not help longer speech. */
+#define MOST_WEIGHED_FRAMES 200
 
 /* Followed by a channel record, and the statistics of each cell of the universal codebook. */
 typedef struct {
@@ -37,14 +41,34 @@ static size_t summed_floats(const spkv_context *context) {
     return channel_floats(context->model) + statistics_floats(ubm_of(context));
 }
 
+static bool weighs_bias(const spkv_context *context) {
+    return compensation_of(context) == COMPENSATE_BIAS && spkv_bias_cost_fits(context);
+}
+
+/* If the bias is weighed, a concluded state ends with what enrolling it would record. */
+static channel_record *heard_in(const spkv_context *context, const void *state) {
+    return (channel_record *)((char *)state + recording_size(context->model));
+}
+
+/* The energy term's bias is about 0 and goes unused, so its sum counts the frames that were
+ * enrolled to be weighed. A voiceprint of release 1.0 thus scores as it always did. */
+static bool is_for_weighing(const channel_record *record) {
+    return 2 * record->sums[0] > record->frames[COMPENSATE_BIAS];
+}
+
 static size_t most_rows(const spkv_context *context) {
     const impostor_set *impostors = &inside(context)->model->impostors;
     return (size_t)MAX(impostors->count * impostors->rows, MAX_ROWS);
 }
 
+static float *room_for_rows(const spkv_context *context) {
+    return (float *)context->scratch + 2 * most_rows(context);
+}
+
 static spkv_status plan(const spkv_context *context, spkv_plan *sizes) {
     if (inside(context)->model->kind != MODEL_CODEBOOK) return SPKV_ERROR_MISMATCH;
     sizes->state = recording_size(context->model);
+    if (weighs_bias(context)) sizes->state += (uint32_t)(sizeof(float) * summed_floats(context));
     sizes->scratch =
         (uint32_t)(sizeof(float) * most_rows(context) * (context->model->dimension + 2));
     sizes->payload = (uint32_t)(sizeof(codebook_payload) + sizeof(float) * summed_floats(context));
@@ -58,6 +82,9 @@ static void feed(const spkv_context *context, void *state, const spkv_frames *fr
 /* The end points are where the VAD finds speech. */
 static void conclude(const spkv_context *context, void *state) {
     spkv_recording_conclude(state, context, KEEP_SPEECH);
+    if (weighs_bias(context))
+        spkv_channel_enroll(context, state, COMPENSATE_BIAS, heard_in(context, state),
+                            room_for_rows(context));
 }
 
 /* How widely the speaker's frames scatter within the cells, as a multiple of the UBM's scatter.
@@ -134,10 +161,6 @@ static float *find_ratios(const spkv_context *context, const codebook_payload *p
     return ratios;
 }
 
-static float *room_for_rows(const spkv_context *context) {
-    return (float *)context->scratch + 2 * most_rows(context);
-}
-
 static double mean_of(const float *values, int count) {
     double sum = 0;
     for (int i = 0; i < count; i++) sum += values[i];
@@ -165,8 +188,15 @@ static void note_impostors(const spkv_context *context, codebook_payload *payloa
 
 static void enroll(const spkv_context *context, const void *state, void *memory) {
     codebook_payload *payload = memory;
-    spkv_channel_enroll(context, state, compensation_of(context), (channel_record *)payload->sums,
-                        room_for_rows(context));
+    channel_record *record = (channel_record *)payload->sums;
+    if (weighs_bias(context)) {
+        memcpy(record, heard_in(context, state), sizeof(float) * summed_floats(context));
+        float frames = record->frames[COMPENSATE_BIAS];
+        if (frames <= MOST_WEIGHED_FRAMES) record->sums[0] = frames;
+    } else {
+        spkv_channel_enroll(context, state, compensation_of(context), record,
+                            room_for_rows(context));
+    }
     note_impostors(context, payload);
 }
 
@@ -187,15 +217,20 @@ static spkv_status score(const spkv_context *context, const void *state, const v
     const recording *kept = state;
     channel_shift channel;
     if (!spkv_all_finite(memory, 2 + summed_floats(context))) return SPKV_ERROR_DAMAGED;
-    TRY(spkv_channel_shift(context, kept, compensation_of(context),
-                           (const channel_record *)payload->sums, &channel));
+    const channel_record *enrolled = (const channel_record *)payload->sums;
+    TRY(spkv_channel_shift(context, kept, compensation_of(context), enrolled, &channel));
+    double cost = UNEXPLAINED_COST * channel.unexplained;
+    if (weighs_bias(context) && is_for_weighing(enrolled)) {
+        cost = spkv_bias_cost(context, enrolled, heard_in(context, state));
+        for (uint32_t d = 0; d < context->model->dimension; d++)
+            channel.shift[d] -= WEIGHED_SHARE * channel.voice[d];
+    }
     float *rows = room_for_rows(context);
     spkv_shift_rows(features_of(kept), kept->count, (int)context->model->dimension, channel.shift,
                     rows);
     double threshold = payload->impostor_mean + 2.0 * payload->impostor_deviation;
     *result = mean_of(find_ratios(context, payload, rows, (size_t)kept->count), kept->count) -
-              UNEXPLAINED_COST * channel.unexplained -
-              context->options[IMPOSTOR_WEIGHT] * threshold;
+              cost - context->options[IMPOSTOR_WEIGHT] * threshold;
     return SPKV_OK;
 }
 

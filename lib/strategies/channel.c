@@ -65,6 +65,7 @@ static void keep_voice(const spkv_context *context, const recording *kept,
         float order = (float)((d - first) % (dimension / bands) * bands);
         float voice = (1 - expf(-order / CHANNEL_ORDERS)) * (1 - SIGMOID_RANGE * sigmoid) *
                       (speech_gap[d] - explained * silence_gap[d]);
+        out->voice[d] = voice;
         out->shift[d] += voice;
         out->unexplained += voice * voice / scatter[d];
     }

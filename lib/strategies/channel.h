@@ -21,6 +21,7 @@ static inline uint32_t channel_floats(const spkv_model_info *model) {
 
 typedef struct {
     float shift[MAX_FILTERS]; /* to add to each row before scoring it against the enrolment */
+    float voice[MAX_FILTERS]; /* the part of that which gives the voice back */
     float unexplained; /* the squared gap between the means that stays, in cells' variances */
 } channel_shift;
 

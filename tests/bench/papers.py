@@ -2,6 +2,7 @@
 
 import argparse
 import functools
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,8 @@ from protocol import (
     RATE,
     SNRS,
     Corpus,
+    Trials,
+    clips_of,
     print_table,
     sounds_in,
     spkv_system,
@@ -93,6 +96,23 @@ class TuningWords(Corpus):
         self.microphones = sounds_in(self.root / "microphone/test")
 
 
+class HeldOutWords(Corpus):
+    """The ten training words, by the speakers who are in no model, and the tuning microphones."""
+
+    def __init__(self, root, work):
+        self.root = self.work = work.resolve() / "held-out"
+        self.microphones = sounds_in(root / "tuning/microphone/test")
+        trained = {speaker for speaker, _ in clips_of(root / "train.tsv")}
+        for word in (root.resolve() / "train-phrases").iterdir():
+            rows = defaultdict(list)
+            for speaker, path in clips_of(word / "clips.tsv"):
+                if speaker not in trained:
+                    rows[speaker].append(f"{speaker}\t{path}\n")
+            (folder := self.root / "phrase" / word.name).mkdir(parents=True, exist_ok=True)
+            for name, takes in (("enroll.tsv", slice(3)), ("test.tsv", slice(3, None))):
+                (folder / name).write_text("".join("".join(own[takes]) for own in rows.values()))
+
+
 def by_headset(microphones):
     """Each microphone's response, with hiss 25 dB below the clip and a gentle overload."""
     hiss = with_noise([np.random.default_rng(0).standard_normal(3 * RATE)], 25)
@@ -104,8 +124,19 @@ def by_headset(microphones):
     return change
 
 
+def uncalibrated(mode):
+    """Only `bias` has a calibration, which would refuse enrolments that the others keep."""
+    return spkv_system(f"bias-compensation:compensation={mode}", "--set", "model-calibration=0")
+
+
+def eer_of_scored(run):
+    """Without the trials in which no speech was heard, which no compensation can change."""
+    scored = run.scores > -1e300
+    return Trials(run.scores[scored], run.owner[scored], run.accepted[scored]).eer
+
+
 def bias_against_cms(parts):
-    rows = []
+    rows, passing = [], []
     for words, corpus in parts.items():
         changes = {
             "clean": unchanged,
@@ -113,11 +144,16 @@ def bias_against_cms(parts):
             "headset": by_headset(corpus.microphones),
         }
         for mode in ("cms", "bias"):
-            system = spkv_system(f"bias-compensation:compensation={mode}")
+            system = uncalibrated(mode)
             runs = [corpus.run(system, "phrase", name, change) for name, change in changes.items()]
-            rows.append([words, mode, *(run.eer for run in runs)])
+            rows.append([words, mode, *map(eer_of_scored, runs)])
+        system = spkv_system("bias-compensation")
+        runs = [corpus.run(system, "phrase", name, change) for name, change in changes.items()]
+        shares = [100 * run.accepted[who].mean() for run in runs for who in (run.owner, ~run.owner)]
+        passing.append([words, *(f"{shares[i]:.1f} / {shares[i + 1]:.2f}" for i in (0, 2, 4))])
     headings = ["words", "compensation", "same microphone", "other microphones", "headsets"]
     print_table("EER in %", headings, rows)
+    print_table("Owners / strangers who pass with `bias`, in %", ["words", *headings[2:]], passing)
 
 
 def bias_tables(corpus):
@@ -127,7 +163,7 @@ def bias_tables(corpus):
     }
     errors = []
     for mode in ("none", "cms", "bias"):
-        system = spkv_system(f"bias-compensation:compensation={mode}")
+        system = uncalibrated(mode)
         runs = [corpus.run(system, "phrase", name, change) for name, change in changes.items()]
         threshold = runs[0].threshold_for(0.008)
         errors.append(
@@ -156,7 +192,9 @@ def main():
     if args.only != "bias":
         sub_band_tables(corpus)
     if args.only != "sub-band":
-        bias_against_cms({"testing": corpus, "tuning": TuningWords(args.corpus, args.work)})
+        others = {"tuning": TuningWords, "held out": HeldOutWords}
+        parts = {name: kind(args.corpus, args.work) for name, kind in others.items()}
+        bias_against_cms({"testing": corpus} | parts)
         bias_tables(corpus)
 
 

@@ -1,6 +1,9 @@
 /* Each strategy's score against the papers' equations, written out directly in double precision. */
 #include "model/model.h"
+#include "platform/embed_file.h"
 #include "support.h"
+
+EMBEDDED_FILE(bias);
 
 enum { MOST_ROWS = 420, MOST_MIXTURES = 160, MOST_FEATURES = 20, FILTERS = 33 };
 
@@ -131,15 +134,24 @@ static mixture *adapt(const mixture *prior, const statistics *sums, double relev
     return model;
 }
 
-static sound enrolled_clip(void) { return speech(READER, 1); }
+static bool enrolls_a_phrase;
+
+static sound enrolled_clip(void) {
+    sound clip = speech(READER, 1);
+    return enrolls_a_phrase ? (sound){clip.samples, 24000, clip.rate} : clip;
+}
+
 static sound test_clip(void) {
     return with_hiss(joined(silence(0.3), speech(READER, 4)), 0.01F, 1);
 }
 
-static double library_score(const char *strategy, const char *settings) {
+static const spkv_setup *brief_setup(const char *strategy, const char *settings) {
     char all[256];
     snprintf(all, sizeof all, "enroll-seconds=0 %s", settings);
-    const spkv_setup *setup = setup_of(spkv_strategy_find(strategy), all);
+    return setup_of(spkv_strategy_find(strategy), all);
+}
+
+static double score_under(const spkv_setup *setup) {
     spkv_session *take = hear(setup, enrolled_clip());
     spkv_enrollment *enrollment;
     spkv_voiceprint *voiceprint;
@@ -151,6 +163,10 @@ static double library_score(const char *strategy, const char *settings) {
     spkv_enrollment_free(enrollment);
     spkv_session_free(take);
     return score;
+}
+
+static double library_score(const char *strategy, const char *settings) {
+    return score_under(brief_setup(strategy, settings));
 }
 
 static void mean_of(const rows *from, const bool *chosen, double *mean) {
@@ -276,8 +292,9 @@ static void mark_quietest(rows *from) {
     for (int t = 0; t < from->count; t++) from->noise[t] = from->energy[t] <= limit;
 }
 
-/* The formulas of docs/methods.md. Compensates `test`, and returns the cost of what stays. */
-static double compensate_bias(rows *enrolled, rows *test, const mixture *world) {
+/* The formulas of docs/methods.md. Gives `test` a share of the voice back, and returns the cost of
+ * what stays. */
+static double compensate_bias(rows *enrolled, rows *test, const mixture *world, double share) {
     double means[4][MOST_FEATURES] = {0}, scatter[MOST_FEATURES] = {0}, sums[4] = {0}, cost = 0;
     mark_quietest(enrolled);
     mark_quietest(test);
@@ -300,19 +317,67 @@ static double compensate_bias(rows *enrolled, rows *test, const mixture *world) 
     for (int d = 1; d < test->dimension; d++) {
         double kept = (1 - exp(-(d - 1) / 14.0)) * (1 - 0.2 * sigmoid) *
                       (means[1][d] - means[0][d] - explained * (means[3][d] - means[2][d]));
-        for (int t = 0; t < test->count; t++) test->x[t][d] += kept;
+        for (int t = 0; t < test->count; t++) test->x[t][d] += share * kept;
         cost += 0.3 * kept * kept / scatter[d];
     }
     return cost;
 }
 
-static double codebook_score(bool bias) {
+/* The speech's, the matching sounds' and the silence's gaps, for cepstra 1 to 19 of each. */
+static void find_gaps(rows *enrolled, rows *test, const mixture *world, double gaps[3][19]) {
+    double means[2][2][MOST_FEATURES] = {0}, total = 1;
+    const statistics *sums[2];
+    for (int side = 0; side < 2; side++) {
+        rows *from = memcpy(scratch(1, sizeof *from), side ? test : enrolled, sizeof *from);
+        mark_quietest(from);
+        mean_of(from, from->speech, means[side][0]);
+        mean_of(from, from->noise, means[side][1]);
+        move_to_centre(from, world);
+        sums[side] = gather(world, from, from->speech);
+    }
+    for (int w = 0; w < world->count; w++) {
+        double own = sums[0]->n[w] + 1e-200, other = sums[1]->n[w] + 1e-200;
+        double weight = own * other / (own + other + 1);
+        total += weight;
+        for (int d = 1; d < 20; d++)
+            gaps[1][d - 1] += weight * (sums[1]->first[w][d] / other - sums[0]->first[w][d] / own);
+    }
+    for (int d = 1; d < 20; d++) {
+        gaps[0][d - 1] = means[1][0][d] - means[0][0][d];
+        gaps[1][d - 1] /= total;
+        gaps[2][d - 1] = means[1][1][d] - means[0][1][d];
+    }
+}
+
+static double bias_cost(rows *enrolled, rows *test, const mixture *world) {
+    const float *axes = (const float *)(spkv_data_bias + 1), *shares = axes + 19 * 57;
+    assert_int_equal(spkv_data_bias_size, 8 + sizeof(float) * 19 * 58);
+    double gaps[3][19] = {0}, as_owner = 19, as_stranger = 19;
+    find_gaps(enrolled, test, world, gaps);
+    for (int axis = 0; axis < 19; axis++) {
+        double along = 0;
+        for (int i = 0; i < 57; i++) along += axes[axis * 57 + i] * gaps[i / 19][i % 19];
+        as_owner += along * along;
+        as_stranger += along * along * shares[axis];
+    }
+    double cost = 2.7 * log(as_owner / as_stranger) - 0.85;
+    assert_true(cost > 0.05);
+    return cost;
+}
+
+typedef enum { BY_CMS, BY_BIAS, BY_BIAS_OF_1_0 } formula;
+
+static double codebook_score(formula chosen) {
     const char *name = "bias-compensation";
     mixture *world = background(name), *speaker = background(name), *phrase = background(name);
     rows *enrolled = rows_heard(name, enrolled_clip()), *test = rows_heard(name, test_clip());
     double cost = 0, sum = 0, count = 0;
-    if (bias) cost = compensate_bias(enrolled, test, world);
-    else move_to_centre(test, world);
+    if (chosen == BY_CMS) move_to_centre(test, world);
+    if (chosen == BY_BIAS_OF_1_0) cost = compensate_bias(enrolled, test, world, 1);
+    if (chosen == BY_BIAS) {
+        cost = bias_cost(enrolled, test, world);
+        compensate_bias(enrolled, test, world, 0.5);
+    }
     move_to_centre(enrolled, world);
     const statistics *sums = gather(world, enrolled, enrolled->speech);
     for (int d = 0; d < test->dimension; d++) {
@@ -343,16 +408,31 @@ static void the_codebook_strategy_follows_its_equations(void **state) {
     (void)state;
     double plain = library_score("bias-compensation", "impostor-weight=0");
     assert_close(library_score("bias-compensation", "impostor-weight=0 compensation=cms"),
-                 codebook_score(false), 1e-3);
-    assert_close(plain, codebook_score(true), 1e-2);
+                 codebook_score(BY_CMS), 1e-3);
+    assert_close(plain, codebook_score(BY_BIAS_OF_1_0), 1e-2);
     /* Other people's speech scores under this speaker's own, and no lower than the floor. */
     double threshold = plain - library_score("bias-compensation", "impostor-weight=1");
     assert_true(threshold > -2 && threshold < 0);
 }
 
+static void a_phrases_bias_is_weighed_under_the_built_in_codebook(void **state) {
+    (void)state;
+    spkv_model *model;
+    OK(spkv_model_builtin, "codebook", &model);
+    spkv_setup setup = *brief_setup("bias-compensation", "impostor-weight=0");
+    setup.model = model;
+    enrolls_a_phrase = true;
+    assert_close(score_under(&setup), codebook_score(BY_BIAS), 1e-2);
+    model->info.fingerprint++;
+    assert_close(score_under(&setup), codebook_score(BY_BIAS_OF_1_0), 1e-2);
+    enrolls_a_phrase = false;
+    spkv_model_free(model);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_sub_band_strategies_follow_their_equations),
-        cmocka_unit_test(the_codebook_strategy_follows_its_equations)};
+        cmocka_unit_test(the_codebook_strategy_follows_its_equations),
+        cmocka_unit_test(a_phrases_bias_is_weighed_under_the_built_in_codebook)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
