@@ -22,7 +22,7 @@ void spkv_session_feed_rows(const spkv_session *session, void *state, part_list 
 
 voice_list spkv_session_fed_voices(const spkv_session *session) {
     const part_list *list = session->parts;
-    if (!list || !list->fed) return (voice_list){0};
+    if (!list->fed) return (voice_list){0};
     yardstick scale =
         spkv_yardstick(&session->core, &list->parts[0]->voice, spkv_quality(&session->sums).snr_db);
     return spkv_find_voices(list, 0, list->fed, &scale);
@@ -54,7 +54,7 @@ static void feed_segment(spkv_session *session) {
         session->seen.end_row = UINT64_MAX;
     }
     uint64_t number = (session->dropped + (uint64_t)session->fed) / SEGMENT;
-    if (session->core.ignored) {
+    if (parts && session->core.ignored) {
         sample_past_ignored(session);
     } else if ((number & (number - 1)) == 0) {
         /* The first, or one from the later half, however long the audio turns out to be. */
@@ -159,7 +159,7 @@ void spkv_session_take_batch(void *receiver, const frame_batch *batch) {
             let_lapse(session, session->earlier_frames + batch->first + (uint64_t)t, is_speech);
         if (gate->settled - session->fed >= MAX_FEED_ROWS) {
             feed_segment(session);
-            if (session->follow) recover(session);
+            if (session->follow && session->parts) recover(session);
         }
         int spent = MIN(session->fed, whole_checkpoints(gate->settled) - session->kept);
         if (spent <= 0) continue;
