@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { OVERLAP = GLIMPSE_ROWS / GLIMPSE_STEP, REMEMBERED_NEIGHBOURS = 40 };
+enum { OVERLAP = GLIMPSE_ROWS / GLIMPSE_STEP, REMEMBERED_GLIMPSES = 40 };
 
 /* How far below the least oneness a change lies. A call has many chances of a false one, and those
  * are brief and more common on a telephone, while a real one lasts. */
@@ -17,9 +17,9 @@ enum { OVERLAP = GLIMPSE_ROWS / GLIMPSE_STEP, REMEMBERED_NEIGHBOURS = 40 };
 #define SNR_DECAY_DB 1.0F
 #define NARROWBAND_STEP 0.3F
 
-/* Samenesses to an ignored voice: from which a glimpse may be it, and surely is it. */
-#define SUSPECT_FROM (-0.5F)
-#define SURE_FROM 2.0F
+/* A glimpse may be of an ignored voice from this sameness, which rises with that voice's usual one
+ * as the least oneness does. It counts towards that voice if the voiceprint alone favours it. */
+#define SUSPECT_FROM (-1.5F)
 /* A suspect is kept if it suits the followed voice this much better. */
 #define KEPT_MARGIN 2.0F
 
@@ -80,6 +80,11 @@ static bool find_change(follower *own, const yardstick *scale) {
     return true;
 }
 
+static void add_to_mean(float *mean, int *count, float value) {
+    *count = MIN(*count + 1, REMEMBERED_GLIMPSES);
+    *mean += (value - *mean) / (float)*count;
+}
+
 /* True if the glimpse is of an ignored voice. Otherwise it may still have a little of one, which
  * would make any two callers alike, and so that is taken out. */
 static bool set_aside(follower *own, const yardstick *scale, centre *now, centre followed) {
@@ -88,10 +93,14 @@ static bool set_aside(follower *own, const yardstick *scale, centre *now, centre
     centre heard = with_ends(*now);
     float sameness = spkv_ignored_sameness(scale, own->ignored, &heard, &which);
     centre *likest = &own->ignored[which];
-    if (sameness > SUSPECT_FROM && (followed.seconds < LEAST_SECONDS_BEFORE ||
-                                    spkv_sameness(scale, &heard, likest) + KEPT_MARGIN >
-                                        spkv_sameness(scale, &heard, &followed))) {
-        if (sameness > SURE_FROM) spkv_centre_add(core, likest, now, 1);
+    if (sameness > SUSPECT_FROM + spkv_least_oneness(own->usual_ignored) &&
+        (followed.seconds < LEAST_SECONDS_BEFORE ||
+         spkv_sameness(scale, &heard, likest) + KEPT_MARGIN >
+             spkv_sameness(scale, &heard, &followed))) {
+        if (spkv_ignored_sameness(scale, core->ignored->voices, &heard, NULL) > 0) {
+            spkv_centre_add(core, likest, now, 1);
+            add_to_mean(&own->usual_ignored, &own->ignored_glimpses, sameness);
+        }
         return true;
     }
     float share =
@@ -103,8 +112,7 @@ static bool set_aside(follower *own, const yardstick *scale, centre *now, centre
 static void add_glimpse(follower *own, const yardstick *scale, const glimpse *now) {
     if (own->count >= OVERLAP) {
         float next = oneness_of(scale, now->voice, own->latest[own->count - OVERLAP].voice);
-        own->neighbours = MIN(own->neighbours + 1, REMEMBERED_NEIGHBOURS);
-        own->usual_oneness += (next - own->usual_oneness) / (float)own->neighbours;
+        add_to_mean(&own->usual_oneness, &own->neighbours, next);
     }
     if (own->count == LATEST_GLIMPSES) {
         spkv_centre_add(scale->core, &own->earlier, &own->latest[0].voice, 1);

@@ -23,7 +23,8 @@ typedef struct {
     float snr_db;                 /* the best of late, since few glimpses have a pause to show it */
     float narrowband;             /* the share of the latest glimpses that were */
     float usual_oneness;          /* of neighbours that do not overlap */
-    int neighbours, rows_since_glimpse;
+    float usual_ignored;          /* the sameness of the ignored voices' own glimpses */
+    int neighbours, ignored_glimpses, rows_since_glimpse;
     bool in_doubt, hears_ignored;
     uint32_t changes;
     uint64_t change_frame;
