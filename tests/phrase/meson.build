@@ -5,6 +5,6 @@ test('phrase-revision', executable('test_revision', 'test_revision.c', dependenc
 
 if is_variable('tool')
   door = executable('door', meson.project_source_root() / 'examples/door.c', dependencies: [spkv_dep, sndfile])
-  test('phrase-users', python, args: [pytest, meson.current_source_dir()], env: driver_environment, suite: 'cli',
+  test('phrase-users', python, args: [pytest, meson.current_source_dir()], env: driver_environment, suite: 'python',
        depends: door, timeout: 900)
 endif

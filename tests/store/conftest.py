@@ -25,8 +25,8 @@ def place(request, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def takes(reader, cards):
-    voices = {"reader": reader, "cards": cards}
+def takes(reader, cards, stranger):
+    voices = {"reader": reader, "cards": cards, "stranger": [stranger]}
     return {
         name: [soundfile.read(path, dtype="int16")[0] for path in paths]
         for name, paths in voices.items()

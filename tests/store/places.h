@@ -20,6 +20,13 @@ static inline int enroll_both(void **state) {
     return 0;
 }
 
+static inline int free_both(void **state) {
+    (void)state;
+    spkv_voiceprint_free(reader);
+    spkv_voiceprint_free(card_player);
+    return 0;
+}
+
 static inline bool on_server(void) { return getenv("SPKV_TEST_SERVER") != NULL; }
 
 /* Returns its exit status. */

@@ -211,5 +211,5 @@ int main(void) {
         cmocka_unit_test(a_batch_sees_its_own_ids),
         cmocka_unit_test(an_id_that_is_exported_twice_is_imported_once),
         cmocka_unit_test(it_says_who_is_on_which_model)};
-    return cmocka_run_group_tests(tests, enroll_both, NULL);
+    return cmocka_run_group_tests(tests, enroll_both, free_both);
 }

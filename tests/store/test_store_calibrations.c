@@ -147,5 +147,5 @@ int main(void) {
         cmocka_unit_test(a_restored_backup_decides_as_the_original),
         cmocka_unit_test(a_backup_has_one_that_nobody_uses_yet),
         cmocka_unit_test(a_damaged_one_is_named_and_can_be_put_again)};
-    return cmocka_run_group_tests(tests, make_models, NULL);
+    return cmocka_run_group_tests(tests, make_models, free_both);
 }

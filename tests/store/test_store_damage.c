@@ -171,5 +171,5 @@ int main(void) {
                                         release)};
     /* No server has a store of that release. */
     if (on_server()) cmocka_set_skip_filter("*first_release");
-    return cmocka_run_group_tests(tests, enroll_both, NULL);
+    return cmocka_run_group_tests(tests, enroll_both, free_both);
 }

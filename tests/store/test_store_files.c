@@ -140,5 +140,5 @@ int main(void) {
         cmocka_unit_test(removal_empties_a_write_ahead_log),
         cmocka_unit_test(other_files_are_refused_and_left_alone),
         cmocka_unit_test(files_are_private_and_reading_makes_none)};
-    return cmocka_run_group_tests(tests, enroll_both, NULL);
+    return cmocka_run_group_tests(tests, enroll_both, free_both);
 }

@@ -97,5 +97,5 @@ int main(void) {
                                        cmocka_unit_test(so_it_can_with_a_write_ahead_log),
                                        cmocka_unit_test(a_store_in_memory_is_copied)};
     if (on_server()) cmocka_set_test_filter("a_child_*");
-    return cmocka_run_group_tests(tests, enroll_both, NULL);
+    return cmocka_run_group_tests(tests, enroll_both, free_both);
 }

@@ -72,7 +72,7 @@ def test_every_worker_knows_who_has_come_and_gone(ask, takes, place, root):
 
 
 def test_tries_are_limited_across_workers(ask, takes):
-    owner, stranger = takes["reader"][3], takes["cards"][4]
+    owner, stranger = takes["reader"][3], takes["stranger"][0]
     ask("PUT", "/speakers/alice", np.concatenate(takes["reader"][:3]))
     decisions = [
         ask("POST", "/speakers/alice/verify", audio)[1]["decision"] for audio in (stranger, owner)
