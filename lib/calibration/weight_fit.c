@@ -12,8 +12,10 @@ enum { UNKNOWNS = TERMS + SLOPE_TERMS, MOST_FITTED = 100000, PLAIN_ROUNDS = 12, 
  * it otherwise, so that every group tends to the same rate. */
 #define HARD_GROUP 1.3
 #define MOST_EMPHASIS 10.0
-/* How firmly a weight keeps to the prior's, against the evidence of one speaker. */
+/* How firmly a weight keeps to the prior's, against the evidence of one speaker: to a guess, and
+ * to an earlier calibration, which knows voices and channels that a site's few speakers do not. */
 #define RIDGE 0.003
+#define CALIBRATED_RIDGE 1.0
 /* How far one step may move the ratios of doubtful trials, as a root mean square. */
 #define LONGEST_STEP 1.0
 
@@ -78,7 +80,7 @@ static newton_step solve_guarded(newton_step equations, const score_map *map) {
     return step;
 }
 
-static void improve(const trial_set *set, const score_map *prior, double deviation,
+static void improve(const trial_set *set, const score_map *prior, double firmness, double deviation,
                     score_map *map) {
     newton_step step = {.size = UNKNOWNS};
     for (uint32_t g = 0; g < set->group_count; g++) set->groups[g].passed = 0;
@@ -99,7 +101,7 @@ static void improve(const trial_set *set, const score_map *prior, double deviati
     for (int i = 0; i < UNKNOWNS; i++) {
         double spread = i % TERMS >= FIRST_SCORE_TERM ? deviation : 0.3;
         double effect = spread * (i >= TERMS ? 3 : 2 / deviation);
-        double ridge = RIDGE / set->speaker_count * effect * effect;
+        double ridge = firmness / set->speaker_count * effect * effect;
         step.curvature[i * UNKNOWNS + i] += ridge;
         if (i != TERM_ONE && i != TERMS + TERM_ONE)
             step.gradient[i] -= ridge * (unknown_of(map, i) - unknown_of(prior, i));
@@ -159,7 +161,7 @@ void spkv_fit_weights(const trial_set *set, const score_map *prior, score_map *m
     double deviation = start(set, &kept_to, map);
     for (int round = 0; round < PLAIN_ROUNDS + HARD_ROUNDS; round++) {
         if (round >= PLAIN_ROUNDS) emphasise_hard_groups(set);
-        improve(set, &kept_to, deviation, map);
+        improve(set, &kept_to, prior ? CALIBRATED_RIDGE : RIDGE, deviation, map);
     }
     for (int round = 0; round < PLAIN_ROUNDS / 2; round++) rescale(set, map);
 }
