@@ -1,5 +1,5 @@
 project('spkv', 'c',
-  version: '1.0.0',
+  version: '1.1.0',
   license: 'BSD-3-Clause',
   meson_version: '>= 1.0.1',
   default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2', 'default_library=both'],

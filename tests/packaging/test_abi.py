@@ -58,12 +58,13 @@ def test_it_never_prints_exits_or_reads_the_environment(shell, root):
     )
 
 
-def test_it_keeps_the_released_abi(shell, root):
+@pytest.mark.parametrize("release", ["1.0", "1.1"])
+def test_it_keeps_the_released_abi(shell, root, release):
     if os.uname().machine != "x86_64":
         pytest.skip("the baseline is for x86-64")
     shell(
         f"abidiff --no-added-syms --headers-dir2 include --drop-private-types --suppressions "
-        f"tests/released/abi.ignore tests/released/1.0/libspkv.abi {LIBRARY}",
+        f"tests/released/abi.ignore tests/released/{release}/libspkv.abi {LIBRARY}",
         root,
     )
 
@@ -73,11 +74,12 @@ def fields_of(header):
     return {name: body.split() for name, body in re.findall(r"struct (\w+) \{(.*?)\}", text, re.S)}
 
 
-def test_a_released_struct_grows_only_at_its_end(root):
+@pytest.mark.parametrize(("release", "structs"), [("1.0", 13), ("1.1", 18)])
+def test_a_released_struct_grows_only_at_its_end(root, release, structs):
     """abidiff lets any change pass in a struct that has also grown."""
     now = fields_of(root / "include/spkv.h")
-    released = fields_of(root / "tests/released/1.0/spkv.h")
-    assert len(released) == 13
+    released = fields_of(root / f"tests/released/{release}/spkv.h")
+    assert len(released) == structs
     assert {name: now[name][: len(words)] for name, words in released.items()} == released
 
 

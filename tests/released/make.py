@@ -2,6 +2,10 @@
 
 usage: make.py FOLDER TOOL LIST. LIST names speakers to calibrate on, such as the held-out
 LibriSpeech readers of docs/training.md. The voices are those of pocketsphinx-testdata.
+
+Also copy spkv.h into the folder, and record the ABI of a build with debugging information:
+abidw --headers-dir include --drop-private-types --no-corpus-path --no-comp-dir-path --no-show-locs
+--short-locs LIBRARY > FOLDER/libspkv.abi
 """
 
 import subprocess
@@ -12,6 +16,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 import spkv
+from scipy import signal
 
 DATA = Path("/usr/share/pocketsphinx/test/data")
 RATE = 16000
@@ -50,6 +55,8 @@ def main(folder, tool, speakers):
             rows.append(outcome(name, name, "own", prints[name], setup))
         store.put_calibration(own["full-band"])
         (folder / "voices.export").write_bytes(store.export_bytes())
+    takes = [signal.resample_poly(reader[1], pace, 160) for pace in (157, 159, 163)]
+    spkv.enroll(takes, RATE, spkv.Setup(phrase=1)).save(folder / "phrase.voiceprint")
     (folder / "outcomes.txt").write_text("".join(rows))
     models = ("embedding", "full-band", "multi-band", "codebook")
     (folder / "fingerprints.txt").write_text(

@@ -1,4 +1,4 @@
-/* What release 1.0 saved still opens, scores and decides the same on every platform. Its files
+/* What each release saved still opens, scores and decides the same on every platform. Its files
  * never change; a new release adds a folder of its own. */
 #include <inttypes.h>
 
@@ -7,9 +7,11 @@
 /* How far a raw score may move, as a share of the gap between the owner's and the stranger's. */
 #define TOLERANCE 0.05
 
+static const char *release;
+
 static saved sample(const char *name, const char *ending) {
     char path[256];
-    snprintf(path, sizeof path, "released/1.0/%s%s", name, ending);
+    snprintf(path, sizeof path, "released/%s/%s%s", release, name, ending);
     saved file;
     file.size = read_whole(path, &file.data);
     return file;
@@ -54,7 +56,7 @@ static spkv_store *saved_store(const char *name, bool exported) {
     return store;
 }
 
-/* One line of outcomes.txt: what 1.0 said of the owner, and of a stranger. */
+/* One line of outcomes.txt: what the release said of the owner, and of a stranger. */
 typedef struct {
     char name[64], strategy[64], calibration[16], decisions[2][16];
     double scores[2];
@@ -82,7 +84,8 @@ static void assert_outcome(const outcome *row, const spkv_voiceprint *voiceprint
         spkv_result result = verify_sound(&setup, voiceprint, clips[i]);
         assert_close(result.raw_score, row->scores[i], TOLERANCE * gap);
         /* What was a mixture's reject may be too weak for one now. */
-        if (i && !setup.strategy->embed && result.reason == SPKV_REASON_NEEDS_MORE_SPEECH)
+        if (strcmp(row->decisions[i], "reject") == 0 && !setup.strategy->embed &&
+            result.reason == SPKV_REASON_NEEDS_MORE_SPEECH)
             assert_true(result.llr < 0);
         else assert_string_equal(spkv_decision_name(result.decision), row->decisions[i]);
     }
@@ -111,6 +114,15 @@ static void a_voiceprint_meets_a_steep_channel_as_recorded(void **state) {
     spkv_voiceprint *voiceprint = saved_print(row.name);
     assert_close(verify_sound(NULL, voiceprint, tilted).raw_score, score_in_the_release,
                  TOLERANCE * (row.scores[0] - row.scores[1]));
+    spkv_voiceprint_free(voiceprint);
+}
+
+static void a_pass_phrase_is_still_known(void **state) {
+    (void)state;
+    spkv_voiceprint *voiceprint = saved_print("phrase");
+    assert_int_equal(verify_sound(NULL, voiceprint, speech(READER, 1)).decision, SPKV_ACCEPT);
+    assert_int_equal(verify_sound(NULL, voiceprint, speech(READER, 3)).reason,
+                     SPKV_REASON_WRONG_PHRASE);
     spkv_voiceprint_free(voiceprint);
 }
 
@@ -231,7 +243,7 @@ static void a_store_keeps_a_model_of_ones_own(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
+    const struct CMUnitTest first_tests[] = {
         cmocka_unit_test(voiceprints_and_calibrations_decide_alike),
         cmocka_unit_test(a_voiceprint_meets_a_steep_channel_as_recorded),
         cmocka_unit_test(the_store_and_the_export_open_whole),
@@ -239,5 +251,14 @@ int main(void) {
         cmocka_unit_test(voiceprints_score_under_their_saved_models),
         cmocka_unit_test(a_model_of_ones_own_still_decides),
         cmocka_unit_test(a_store_keeps_a_model_of_ones_own)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    /* The samples of a network's format 2 are those of test_graph.c. */
+    const struct CMUnitTest second_tests[] = {
+        cmocka_unit_test(voiceprints_and_calibrations_decide_alike),
+        cmocka_unit_test(the_store_and_the_export_open_whole),
+        cmocka_unit_test(the_built_in_weights_are_those_of_the_release),
+        cmocka_unit_test(a_pass_phrase_is_still_known)};
+    release = "1.0";
+    int failures = cmocka_run_group_tests(first_tests, NULL, NULL);
+    release = "1.1";
+    return failures + cmocka_run_group_tests(second_tests, NULL, NULL);
 }
