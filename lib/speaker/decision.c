@@ -134,12 +134,15 @@ void spkv_session_decide(const spkv_session *session, const trial *attempt, verd
     if (lacks_phrase(attempt)) refuse_words(session, result);
     if (!session->core.calibration) return;
     const score_map *map = &session->core.calibration->map;
+    bool has_unknown_takes = attempt->take_seconds < map->least_take_seconds;
+    /* A cohort that says no pass phrases would only blur the scores of one. */
+    if (has_unknown_takes) result->score = attempt->score;
     double llr = result->llr = spkv_map_llr(map, attempt) - rule.penalty;
     if (result->reason != SPKV_REASON_NONE) return;
     /* Odd audio can still match, but its failing to says nothing of the speaker. */
     bool familiar = spkv_map_knows_enrolment(map, attempt) &&
                     (llr > rule.accept_from || spkv_map_knows_side(map, &attempt->test));
-    if (!isfinite(llr) || attempt->take_seconds < map->least_take_seconds) {
+    if (!isfinite(llr) || has_unknown_takes) {
         result->reason = SPKV_REASON_UNCALIBRATED;
     } else if (!familiar) {
         result->reason = SPKV_REASON_UNFAMILIAR_AUDIO;
