@@ -15,6 +15,11 @@ add_project_arguments(
     '-Wno-missing-field-initializers', '-Wno-missing-braces'),
   language: 'c')
 
+# Unlike c_args, this leaves out the programs that run during the build.
+if get_option('fuzzers')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
+
 public_include = include_directories('include')
 libm = cc.find_library('m', required: false)
 threads = dependency('threads')

@@ -221,8 +221,8 @@ def test_with_speech_a_model_is_calibrated(convert, tool, reader, tmp_path):
             soundfile.write(folder / f"{number}.wav", samples, 13000 + 400 * speaker)
     assert "calibrating: 100 %" in convert("network.onnx --speech speech --out own.model")
     assert spkv.Model.from_file(tmp_path / "own.model").info.calibrations == 1
-    store = "--store", "voices.db"
-    # One take, since random weights do not know that two are of one voice.
+    # Random weights do not know that two takes, or two halves of one, are of one voice.
+    store = "--store", "voices.db", "--set", "voices=unchecked"
     tool("enroll", *store, "--model", "own.model", "reader", reader[0])
     result = tool.json("verify", *store, "reader", reader[3], "--false-accept", 0.3, status=None)
     assert np.isfinite(result["llr"]) and result["reason"] != "uncalibrated"
