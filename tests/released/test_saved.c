@@ -147,7 +147,8 @@ static void the_store_and_the_export_open_whole(void **state) {
             spkv_model *model;
             OK(spkv_store_get, store, row.name, &voiceprint, &model);
             assert_same_voiceprint(voiceprint, alone);
-            assert_outcome(&row, voiceprint, model, NULL);
+            /* The test above has scored these same bytes on this CPU. */
+            if (line == 0 || !getenv("EMULATED")) assert_outcome(&row, voiceprint, model, NULL);
             if (strcmp(row.name, "full-band") == 0)
                 assert_close(strictest_rate(model, NULL), strictest_rate(model, own), 0);
             spkv_voiceprint_free(voiceprint);
