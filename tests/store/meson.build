@@ -11,7 +11,9 @@ foreach name : on_both + ['store_faults', 'store_files', 'store_memory']
   endif
   program = executable('test_' + name, 'test_' + name + '.c', dependencies: [spkv_dep, support, sqlite])
   test(name, program, suite: 'c', timeout: 600, workdir: tests_folder)
-  if has_postgres and name in on_both and not meson.is_cross_build()
+  # A child of this one once hung under ASan, whose allocator a fork may find locked.
+  may_hang = name == 'store_forks' and get_option('b_sanitize') != 'none'
+  if has_postgres and name in on_both and not may_hang and not meson.is_cross_build()
     test(name + '_on_postgres', python, args: [files('server.py'), program], suite: 'postgres',
          timeout: 600, workdir: tests_folder)
   endif
