@@ -38,6 +38,10 @@ bool spkv_map_knows_side(const score_map *map, const trial_side *side) {
     return side->typicality >= map->least_typicality && side->voicing >= map->least_voicing;
 }
 
+bool spkv_map_knows_takes(const score_map *map, const trial *attempt) {
+    return attempt->take_seconds >= map->least_take_seconds;
+}
+
 bool spkv_map_knows_enrolment(const score_map *map, const trial *attempt) {
     return attempt->nearness <= map->most_nearness && spkv_map_knows_side(map, &attempt->enrolled);
 }

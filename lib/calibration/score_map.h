@@ -49,6 +49,8 @@ void spkv_map_terms(const score_map *map, const trial *attempt, float terms[TERM
 /* It rises with the score, whatever the weights. */
 double spkv_map_llr(const score_map *map, const trial *attempt);
 bool spkv_map_knows_side(const score_map *map, const trial_side *side);
+/* False for takes that may be a pass phrase, if the calibration saw none. */
+bool spkv_map_knows_takes(const score_map *map, const trial *attempt);
 /* Whether the enrolled side and the foil are within what the calibration saw. */
 bool spkv_map_knows_enrolment(const score_map *map, const trial *attempt);
 

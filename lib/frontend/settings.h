@@ -2,6 +2,8 @@
 #ifndef SPKV_FRONTEND_SETTINGS_H
 #define SPKV_FRONTEND_SETTINGS_H
 
+#include <math.h>
+
 #include "base/options.h"
 #include "kernels/kernels.h"
 
@@ -46,5 +48,13 @@ extern const spkv_option_info spkv_feature_options[FEATURE_OPTION_COUNT];
 
 /* Checks each value and how they fit together. */
 spkv_status spkv_features_check(feature_settings *settings, spkv_error *error);
+
+/* Equal steps in mel are equal ratios of 700 + hertz. This is the log of that between two filters.
+ */
+static inline double filter_spacing(const feature_settings *settings) {
+    const double *values = settings->values;
+    return log((700 + values[FEATURE_HIGH_HZ]) / (700 + values[FEATURE_LOW_HZ])) /
+           (settings->filters + 1);
+}
 
 #endif

@@ -9,20 +9,17 @@
 /* Of the typical amplitude, for a row to count in full towards the long-term spectrum. */
 #define LOUD_ENOUGH 0.3F
 
-/* Filter f peaks at position f, and equal steps in mel are equal ratios of 700 + hertz. */
-static double log_step(const feature_settings *settings) {
-    const double *values = settings->values;
-    return log((700 + values[FEATURE_HIGH_HZ]) / (700 + values[FEATURE_LOW_HZ])) /
-           (settings->filters + 1);
-}
-
+/* Filter f peaks at position f. */
 static double hertz_at(const feature_settings *settings, double position) {
-    return (700 + settings->values[FEATURE_LOW_HZ]) * exp((position + 1) * log_step(settings)) -
+    return (700 + settings->values[FEATURE_LOW_HZ]) *
+               exp((position + 1) * filter_spacing(settings)) -
            700;
 }
 
 static double position_of(const feature_settings *settings, double hertz) {
-    return log((700 + hertz) / (700 + settings->values[FEATURE_LOW_HZ])) / log_step(settings) - 1;
+    return log((700 + hertz) / (700 + settings->values[FEATURE_LOW_HZ])) /
+               filter_spacing(settings) -
+           1;
 }
 
 static double cepstral_weight(const feature_settings *settings, int filter, int feature) {

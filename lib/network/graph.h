@@ -77,7 +77,6 @@ typedef struct {
     int filters, tensor_count, operator_count;
     tensor *tensors; /* one allocation, with the operators */
     operation *operators;
-    bool as_recorded; /* without the equaliser; not saved */
     /* The plan. */
     int pool, channels, embedding;
     int frame_step; /* frames past a multiple of this make no row */

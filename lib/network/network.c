@@ -9,9 +9,10 @@ static graph_run run_of(const network *net, const kernel_set *kernels, int frame
 }
 
 void spkv_network_pool(const network *net, const kernel_set *kernels, const float *powers,
-                       int frames, double *sums, void *scratch) {
+                       int frames, bool as_recorded, double *sums, void *scratch) {
     graph_run run = run_of(net, kernels, frames, scratch);
     run.powers = powers;
+    run.as_recorded = as_recorded;
     if (run.frames == 0) return;
     for (int i = 0; i < net->pool; i++) spkv_operator_run(&run, &net->operators[i]);
     spkv_operator_pool(&run, &net->operators[net->pool], 0, frames, sums);

@@ -17,9 +17,10 @@
 
 static inline size_t pooled_sum_count(const network *net) { return 3 * (size_t)net->channels; }
 
-/* Runs one segment of at most MAX_SEGMENT_FRAMES, and adds it to `sums`. */
+/* Runs one segment of at most MAX_SEGMENT_FRAMES, and adds it to `sums`. The built-in network hears
+ * it through its equaliser, unless `as_recorded`. */
 void spkv_network_pool(const network *net, const kernel_set *kernels, const float *powers,
-                       int frames, double *sums, void *scratch);
+                       int frames, bool as_recorded, double *sums, void *scratch);
 /* Adds a stretch of the latest segment, which had `frames`, to `sums`. */
 void spkv_network_pool_again(const network *net, const kernel_set *kernels, int frames, int first,
                              int end, double *sums, void *scratch);

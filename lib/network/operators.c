@@ -68,7 +68,7 @@ static void pad(const graph_run *run, const tensor *levels, int zero) {
 static void planes(const graph_run *run, const operation *op) {
     const tensor *out = tensor_of(run, op->out);
     spkv_network_input(run->kernels, run->powers, run->power_rows, run->net->filters,
-                       run->net->as_recorded, levels_at(run, out, 0), out->stride,
+                       run->as_recorded, levels_at(run, out, 0), out->stride,
                        (float *)(run->arena + op->work));
     pad(run, out, INPUT_ZERO);
 }

@@ -12,6 +12,7 @@ typedef struct {
     const float *powers; /* of a segment, */
     int power_rows;
     const double *sums; /* or else what was pooled */
+    bool as_recorded;   /* without the equaliser */
 } graph_run;
 
 /* Any but the pooling. */

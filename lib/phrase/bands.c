@@ -21,17 +21,12 @@ static double emphasis(double hertz, double nyquist_hz, double preemphasis) {
     return 1 + preemphasis * (preemphasis - 2 * cos(M_PI * hertz / nyquist_hz));
 }
 
-static double spacing_of(const feature_settings *features) {
-    const double *values = features->values;
-    return (pitch_of(values[FEATURE_HIGH_HZ]) - pitch_of(values[FEATURE_LOW_HZ])) /
-           (features->filters + 1);
-}
-
 static filter_response response_of(const feature_settings *features, int filter) {
     const feature_recipe *recipe = features->recipe;
     const double *values = features->values;
     if (!recipe) {
-        double width = exp(pitch_of(values[FEATURE_LOW_HZ]) + (filter + 1) * spacing_of(features));
+        double width =
+            exp(pitch_of(values[FEATURE_LOW_HZ]) + (filter + 1) * filter_spacing(features));
         return (filter_response){width - 700, width * emphasis(width - 700, values[FEATURE_HIGH_HZ],
                                                                values[FEATURE_PREEMPHASIS])};
     }
@@ -48,7 +43,7 @@ static filter_response response_of(const feature_settings *features, int filter)
 spkv_status spkv_bands_check(const feature_settings *features, spkv_error *error) {
     const double *values = features->values;
     double filters_inside =
-        (pitch_of(WORD_BANK.high_hz) - pitch_of(WORD_BANK.low_hz)) / spacing_of(features);
+        (pitch_of(WORD_BANK.high_hz) - pitch_of(WORD_BANK.low_hz)) / filter_spacing(features);
     if (values[FEATURE_LOW_HZ] <= NEEDED_LOW_HZ && values[FEATURE_HIGH_HZ] >= NEEDED_HIGH_HZ &&
         filters_inside >= LEAST_FILTERS)
         return SPKV_OK;
@@ -62,7 +57,7 @@ void spkv_bands_weigh(const feature_settings *features, phrase_bank bank,
                       float weights[MAX_FILTERS][BAND_STRIDE]) {
     double lowest = pitch_of(bank.low_hz),
            spacing = (pitch_of(bank.high_hz) - lowest) / (bank.count + 1);
-    double reach = fmax(spacing, spacing_of(features)), shares[BAND_STRIDE] = {0};
+    double reach = fmax(spacing, filter_spacing(features)), shares[BAND_STRIDE] = {0};
     for (int f = 0; f < features->filters; f++) {
         filter_response own = response_of(features, f);
         if (!(own.gain > 0 && own.hertz > 0)) continue;

@@ -86,8 +86,7 @@ spkv_result spkv_session_describe(const spkv_session *session) {
     }
     /* Voices on one channel come last, since a pass phrase can lift that reason. */
     bool several = seen->heard.count > spkv_session_voices(session);
-    if (spkv_session_mixes_talkers(session) || (several && result.reason == SPKV_REASON_NONE))
-        result.reason = SPKV_REASON_SEVERAL_VOICES;
+    if (several && result.reason == SPKV_REASON_NONE) result.reason = SPKV_REASON_SEVERAL_VOICES;
     return result;
 }
 
@@ -134,7 +133,7 @@ void spkv_session_decide(const spkv_session *session, const trial *attempt, verd
     if (lacks_phrase(attempt)) refuse_words(session, result);
     if (!session->core.calibration) return;
     const score_map *map = &session->core.calibration->map;
-    bool has_unknown_takes = attempt->take_seconds < map->least_take_seconds;
+    bool has_unknown_takes = !spkv_map_knows_takes(map, attempt);
     /* A cohort that says no pass phrases would only blur the scores of one. */
     if (has_unknown_takes) result->score = attempt->score;
     double llr = result->llr = spkv_map_llr(map, attempt) - rule.penalty;

@@ -147,7 +147,7 @@ static spkv_status check_familiar(spkv_session *session, const spkv_voiceprint *
     TRY(spkv_session_try(session, grown, false, &attempt, error));
     const score_map *map = &session->core.calibration->map;
     /* Takes that it cannot judge get scores and no decision, until a calibration knows phrases. */
-    if (attempt->take_seconds < map->least_take_seconds) return SPKV_OK;
+    if (!spkv_map_knows_takes(map, attempt)) return SPKV_OK;
     if (spkv_map_knows_enrolment(map, attempt)) return SPKV_OK;
     *reason = SPKV_REASON_UNFAMILIAR_AUDIO;
     return FAIL(error, SPKV_ERROR_TOO_LITTLE,

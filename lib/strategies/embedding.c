@@ -35,13 +35,13 @@ static void feed(const spkv_context *context, void *memory, const spkv_frames *f
     const strategy_context *own = inside(context);
     int count = (int)frames->count, first = own->again_first, end = own->again_end;
     for (int t = first; t < (end ? end : count); t++) state->speech_frames += frames->speech[t];
-    network net = *network_of(context);
-    net.as_recorded = own->as_recorded;
+    const network *net = network_of(context);
     if (end)
-        spkv_network_pool_again(&net, own->kernels, count, first, end, state->sums,
+        spkv_network_pool_again(net, own->kernels, count, first, end, state->sums,
                                 context->scratch);
     else
-        spkv_network_pool(&net, own->kernels, frames->powers, count, state->sums, context->scratch);
+        spkv_network_pool(net, own->kernels, frames->powers, count, own->as_recorded, state->sums,
+                          context->scratch);
 }
 
 static spkv_status store(float *vector, int dimension, double weight, embedding_payload *payload) {

@@ -73,17 +73,8 @@ static void all_kernels_agree(void **state) {
 /* Feeds `clip` in packets of 20 ms, and returns the result after each. */
 static spkv_result *follow(const spkv_setup *setup, const spkv_voiceprint *voiceprint, sound clip,
                            size_t *count) {
-    spkv_session *session;
-    spkv_audio_format format = format_of(clip);
-    *count = clip.count / 320;
-    spkv_result *results = scratch(*count, sizeof *results);
-    OK(spkv_session_create, setup, &format, &session);
-    for (size_t i = 0; i < *count; i++) {
-        results[i].size = sizeof *results;
-        OK(spkv_session_feed, session, clip.samples + 320 * i, 320);
-        OK(spkv_session_verify, session, voiceprint, &results[i]);
-    }
-    spkv_session_free(session);
+    spkv_result *results = verify_packets(setup, voiceprint, clip, count);
+    --*count; /* less the final one */
     return results;
 }
 

@@ -108,7 +108,7 @@ static void time_network(const float *powers, size_t count) {
     TIME(
         "network", count, for (size_t t = 0; t + FRAMES <= count; t += FRAMES) {
             spkv_network_pool(net, spkv_kernels(kernel_choice), powers + t * net->filters, FRAMES,
-                              sums, memory);
+                              false, sums, memory);
             spkv_network_embed(net, spkv_kernels(kernel_choice), sums, embedding, memory);
         });
     spkv_model_free(model);
@@ -148,7 +148,7 @@ static int rising(const void *a, const void *b) {
 }
 
 static void time_call_centre(sound narrow) {
-    enum { CALLS = 500, PACKET = 160, PACKETS = 500 };
+    enum { CALLS = 500, CALL_PACKET = 160, PACKETS = 500 };
     uint8_t *codes = scratch(narrow.count, 1);
     for (size_t i = 0; i < narrow.count; i++) codes[i] = to_ulaw(narrow.samples[i]);
     static spkv_session *calls[CALLS];
@@ -162,7 +162,7 @@ static void time_call_centre(sound narrow) {
     for (size_t packet = 0; packet < PACKETS; packet++)
         for (size_t i = 0; i < CALLS; i++) {
             double start = now();
-            OK(spkv_session_feed, calls[i], codes + (packet + i) * PACKET, PACKET);
+            OK(spkv_session_feed, calls[i], codes + (packet + i) * CALL_PACKET, CALL_PACKET);
             total += times[packet * CALLS + i] = (float)(now() - start);
         }
     qsort(times, (size_t)CALLS * PACKETS, sizeof *times, rising);

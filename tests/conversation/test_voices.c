@@ -2,7 +2,7 @@
  */
 #include "support.h"
 
-enum { PACKET = 320, RATE = 16000 };
+enum { RATE = 16000 };
 
 static sound stretch(sound clip, double from, double to) {
     return (sound){clip.samples + (size_t)(from * RATE), (size_t)((to - from) * RATE), RATE};
@@ -54,24 +54,6 @@ static const spkv_setup *ignoring(spkv_voiceprint *const *voice, const char *set
     setup->ignored = (const spkv_voiceprint *const *)voice;
     setup->ignored_count = 1;
     return setup;
-}
-
-/* The result after each packet, and then the final one. */
-static spkv_result *listen_to(const spkv_setup *setup, sound clip, size_t *count) {
-    spkv_session *session;
-    spkv_audio_format format = format_of(clip);
-    *count = clip.count / PACKET + 1;
-    spkv_result *results = scratch(*count, sizeof *results);
-    OK(spkv_session_create, setup, &format, &session);
-    for (size_t i = 0; i < *count; i++) {
-        results[i].size = sizeof *results;
-        OK(spkv_session_feed, session, clip.samples + PACKET * i,
-           i + 1 < *count ? PACKET : clip.count % PACKET);
-        if (i + 1 == *count) OK(spkv_session_finish, session);
-        OK(spkv_session_verify, session, owner, &results[i]);
-    }
-    spkv_session_free(session);
-    return results;
 }
 
 static const spkv_result *at(const spkv_result *results, double seconds) {
@@ -177,7 +159,7 @@ static void a_handover_ends_the_accept(void **state) {
     sound call = joined(joined(reader(), other()), reader());
     double handed = length_of(reader()), back = handed + length_of(other());
     size_t count;
-    const spkv_result *results = listen_to(setup_of(NULL, "follow=1"), call, &count);
+    const spkv_result *results = verify_packets(setup_of(NULL, "follow=1"), owner, call, &count);
     const spkv_result *before = at(results, handed - 1), *last = &results[count - 1];
     assert_true(before->decision == SPKV_ACCEPT && before->still_talking && !before->changes);
     for (const spkv_result *next = at(results, handed + 3); next < at(results, back); next++) {
@@ -192,13 +174,14 @@ static void a_handover_ends_the_accept(void **state) {
 static void an_ignored_voice_is_no_handover(void **state) {
     (void)state;
     size_t count;
-    const spkv_result *results = listen_to(ignoring(&agent, "follow=1"), dialogue(), &count);
+    const spkv_result *results =
+        verify_packets(ignoring(&agent, "follow=1"), owner, dialogue(), &count);
     const spkv_result *while_the_agent_talks =
         at(results, length_of(dialogue()) - length_of(speech(READER, 4)) - 1);
     assert_true(while_the_agent_talks->decision == SPKV_ACCEPT);
     assert_false(while_the_agent_talks->still_talking);
     assert_true(results[count - 1].decision == SPKV_ACCEPT && !results[count - 1].changes);
-    results = listen_to(setup_of(NULL, "follow=1"), dialogue(), &count);
+    results = verify_packets(setup_of(NULL, "follow=1"), owner, dialogue(), &count);
     assert_in_range(results[count - 1].changes, 2, 3);
 }
 
@@ -208,7 +191,8 @@ static void an_accept_lapses_in_silence(void **state) {
     sound call = joined(joined(reader(), silence(6)), stretch(distant_stranger(), 0, 2));
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
         size_t count;
-        const spkv_result *results = listen_to(setup_of(NULL, settings[i]), call, &count);
+        const spkv_result *results =
+            verify_packets(setup_of(NULL, settings[i]), owner, call, &count);
         const spkv_result *paused = at(results, length_of(reader()) + 2);
         const spkv_result *next = at(results, length_of(reader()) + 5);
         assert_true(paused->decision == SPKV_ACCEPT && !paused->still_talking);
@@ -224,7 +208,7 @@ static void packets_and_reading_change_nothing(void **state) {
     sound call = joined(joined(dialogue(), dialogue()), joined(dialogue(), speech(READER, 0)));
     for (size_t i = 0; i < COUNT_OF(setups); i++) {
         size_t count;
-        const spkv_result *results = listen_to(setups[i], call, &count);
+        const spkv_result *results = verify_packets(setups[i], owner, call, &count);
         spkv_session *session = hear(setups[i], joined(other(), reader()));
         spkv_result whole = {.size = sizeof whole};
         OK(spkv_session_reset, session);

@@ -53,7 +53,7 @@ static void embed(const network *net, const kernel_set *kernels, const float *po
     void *arena = aligned_alloc(ALIGNMENT, net->arena);
     double *sums = calloc(pooled_sum_count(net), sizeof *sums);
     memset(arena, 0xff, net->arena);
-    spkv_network_pool(net, kernels, powers, frames, sums, arena);
+    spkv_network_pool(net, kernels, powers, frames, false, sums, arena);
     memset(arena, 0xff, net->arena);
     spkv_network_embed(net, kernels, sums, embedding, arena);
     free(sums);
@@ -105,7 +105,8 @@ static void check_blocks(spkv_model *model) {
         int blocks = (lengths[i] + BLOCK_FRAMES - 1) / BLOCK_FRAMES;
         double *sums = scratch((size_t)blocks * count, sizeof *sums);
         float whole[MAX_EMBEDDING], added[MAX_EMBEDDING];
-        spkv_network_pool(net, kernels, powers, lengths[i], scratch(count, sizeof *sums), arena);
+        spkv_network_pool(net, kernels, powers, lengths[i], false, scratch(count, sizeof *sums),
+                          arena);
         for (int b = 0; b < blocks; b++) {
             spkv_network_pool_again(net, kernels, lengths[i], b * BLOCK_FRAMES,
                                     (b + 1) * BLOCK_FRAMES, sums + b * count, arena);

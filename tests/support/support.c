@@ -208,6 +208,24 @@ spkv_result verify_sound(const spkv_setup *setup, const spkv_voiceprint *voicepr
     return result;
 }
 
+spkv_result *verify_packets(const spkv_setup *setup, const spkv_voiceprint *voiceprint, sound clip,
+                            size_t *count) {
+    spkv_session *session;
+    spkv_audio_format format = format_of(clip);
+    *count = clip.count / PACKET + 1;
+    spkv_result *results = scratch(*count, sizeof *results);
+    OK(spkv_session_create, setup, &format, &session);
+    for (size_t i = 0; i < *count; i++) {
+        results[i].size = sizeof *results;
+        OK(spkv_session_feed, session, clip.samples + PACKET * i,
+           i + 1 < *count ? PACKET : clip.count % PACKET);
+        if (i + 1 == *count) OK(spkv_session_finish, session);
+        OK(spkv_session_verify, session, voiceprint, &results[i]);
+    }
+    spkv_session_free(session);
+    return results;
+}
+
 saved keep_bytes(spkv_bytes *bytes) {
     size_t size = (size_t)spkv_bytes_size(bytes);
     saved copy = {memcpy(scratch(size, 1), spkv_bytes_data(bytes), size), size};

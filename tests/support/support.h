@@ -87,6 +87,11 @@ spkv_session *hear(const spkv_setup *setup, sound clip);
 spkv_voiceprint *enroll_speaker(const spkv_setup *setup, int speaker);
 spkv_result verify_sound(const spkv_setup *setup, const spkv_voiceprint *voiceprint, sound clip);
 
+enum { PACKET = 320 };
+/* The result after each whole packet, and then the final one. */
+spkv_result *verify_packets(const spkv_setup *setup, const spkv_voiceprint *voiceprint, sound clip,
+                            size_t *count);
+
 /* A copy of the saved form, which lives until the program ends. */
 typedef struct {
     unsigned char *data;
